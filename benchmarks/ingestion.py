@@ -29,8 +29,8 @@ from sepsis_dice.amsterdam.records import open_records
 from sepsis_dice.amsterdam.settings import CohortSettings, SyntheticSettings
 from sepsis_dice.amsterdam.steps import build_cohort
 from sepsis_dice.amsterdam.synthetic.files import write_extract
+from sepsis_dice.cohort.settings import Split
 from sepsis_dice.cohort.split import split_by_patient
-from sepsis_dice.study.settings import Split
 
 REAL_NUMERIC_ROWS = 977_625_612
 THREADS = 2

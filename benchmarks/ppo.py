@@ -20,7 +20,7 @@ from sepsis_dice.environments.rollouts import simulate
 from sepsis_dice.environments.simulator import Simulator, VectorSimulator
 from sepsis_dice.evaluation.mdp import FiniteMDP
 from sepsis_dice.policies.ppo import new_agent, tabular_policy, train_until
-from sepsis_dice.study.settings import PPO
+from sepsis_dice.policies.settings import PPO
 from sepsis_dice.study.simulators import count_model, simulator_from_table
 
 TARGET = 5

@@ -2,12 +2,14 @@
 
 import difflib
 from collections.abc import Iterator, Mapping
-from typing import Any, TypeVar, get_args
+from typing import Annotated, Any, TypeVar, get_args
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from pydantic_core import ErrorDetails
 
 from sepsis_dice.errors import InputError
+
+Gamma = Annotated[float, Field(gt=0, le=1)]
 
 
 class Section(BaseModel):

@@ -5,9 +5,9 @@ import pytest
 import yaml
 
 from sepsis_dice.cohort.own_table import read_own_table
+from sepsis_dice.cohort.settings import Columns
 from sepsis_dice.errors import InputError
 from sepsis_dice.section import validated
-from sepsis_dice.study.settings import Columns
 
 EICU = Path(__file__).parents[3] / "shared" / "eicu-demo"
 MAPPING = {

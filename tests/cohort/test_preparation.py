@@ -6,9 +6,9 @@ from hypothesis import strategies as st
 
 from sepsis_dice.cohort.clusters import fit_clusters
 from sepsis_dice.cohort.encoding import encode, fit_encoding
+from sepsis_dice.cohort.settings import Clusters, Split
 from sepsis_dice.cohort.split import split_by_patient
 from sepsis_dice.errors import InputError
-from sepsis_dice.study.settings import Clusters, Split
 
 READMITTED = pl.DataFrame({"episode": range(40), "patient": [*range(20)] * 2, "step": 0})
 

@@ -4,6 +4,7 @@ import pytest
 
 from sepsis_dice.cohort.clusters import fit_clusters
 from sepsis_dice.cohort.encoding import fit_encoding
+from sepsis_dice.cohort.settings import Clusters
 from sepsis_dice.evaluation.settings import ESTIMATORS, TABULAR, Settings
 from sepsis_dice.figures.forest import estimator_forest, study_forest
 from sepsis_dice.figures.medical_continuous import continuous_figure
@@ -15,7 +16,7 @@ from sepsis_dice.study.comparison import compare, compare_by_all, comparison_tab
 from sepsis_dice.study.features import evaluation_table, transitions_under
 from sepsis_dice.study.neural import neural_estimates
 from sepsis_dice.study.references import deferred_policies, reference_table, resample
-from sepsis_dice.study.settings import Clusters, Tabular
+from sepsis_dice.study.settings import Tabular
 from sepsis_dice.study.simulators import count_model
 from sepsis_dice.study.tabular import tabular_estimates
 from tests.study.ward import true_survival, ward

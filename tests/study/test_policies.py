@@ -7,8 +7,8 @@ from sepsis_dice.cohort.encoding import encode
 from sepsis_dice.policies.actor import FeaturePolicy
 from sepsis_dice.policies.actor_critic import train_actor_critic
 from sepsis_dice.policies.rules import rule_probabilities
+from sepsis_dice.policies.settings import ActorCritic
 from sepsis_dice.policies.summary import summary_matrix
-from sepsis_dice.study.settings import ActorCritic
 from tests.study.ward import true_survival, ward
 
 QUICK = ActorCritic(steps=30, hidden=8)

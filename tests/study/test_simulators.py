@@ -10,9 +10,9 @@ from sepsis_dice.environments.rollouts import RowSampler, monte_carlo, simulate
 from sepsis_dice.environments.simulator import Simulator, VectorSimulator, action_masks
 from sepsis_dice.evaluation.mdp import FiniteMDP
 from sepsis_dice.policies.ppo import new_agent, tabular_policy, train_on_mdp
+from sepsis_dice.policies.settings import PPO
 from sepsis_dice.policies.tables import by_name
 from sepsis_dice.study.references import deferred_policies, reference_table, resample
-from sepsis_dice.study.settings import PPO
 from sepsis_dice.study.simulators import count_model, simulator_from_table, simulator_table
 
 

@@ -1,9 +1,9 @@
 import polars as pl
 
 from sepsis_dice.cohort.clusters import fit_clusters
+from sepsis_dice.cohort.settings import Clusters
 from sepsis_dice.cohort.split import part
 from sepsis_dice.job import job
-from sepsis_dice.study.settings import Clusters
 
 with job(snakemake) as output:
     steps, settings = pl.read_parquet(snakemake.input.steps), Clusters(**snakemake.params.settings)

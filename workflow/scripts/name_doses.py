@@ -1,4 +1,4 @@
-from sepsis_dice.cohort.actions import action_table, dose_labels
+from sepsis_dice.actions import action_table, dose_labels
 from sepsis_dice.job import job
 
 with job(snakemake) as output:

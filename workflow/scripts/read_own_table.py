@@ -1,7 +1,7 @@
-from sepsis_dice.cohort.actions import action_table
+from sepsis_dice.actions import action_table
 from sepsis_dice.cohort.own_table import read_own_table
+from sepsis_dice.cohort.settings import Columns
 from sepsis_dice.job import job
-from sepsis_dice.study.settings import Columns
 
 with job(snakemake) as output:
     cohort = read_own_table(snakemake.input.table, Columns(**snakemake.params.columns))

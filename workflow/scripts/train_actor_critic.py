@@ -4,7 +4,7 @@ from sepsis_dice.cohort.split import part
 from sepsis_dice.job import job
 from sepsis_dice.policies.actor_critic import train_actor_critic
 from sepsis_dice.policies.catalogue import training_seed
-from sepsis_dice.study.settings import ActorCritic
+from sepsis_dice.policies.settings import ActorCritic
 
 with job(snakemake) as output:
     steps = pl.read_parquet(snakemake.input.steps)

@@ -3,8 +3,8 @@ import polars as pl
 from sepsis_dice.job import job
 from sepsis_dice.policies.catalogue import training_seed
 from sepsis_dice.policies.ppo import train_on_mdp
+from sepsis_dice.policies.settings import StudyPPO
 from sepsis_dice.policies.tables import state_table
-from sepsis_dice.study.settings import StudyPPO
 from sepsis_dice.study.simulators import simulator_from_table
 
 with job(snakemake) as output:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
+from sepsis_dice.actions import bin_doses
 from sepsis_dice.amsterdam import sofa
 from sepsis_dice.amsterdam.concepts import Concepts
 from sepsis_dice.amsterdam.features import daily_dose, features
@@ -14,7 +15,6 @@ from sepsis_dice.amsterdam.records import DAY, HOUR, Records
 from sepsis_dice.amsterdam.sepsis import Sepsis, find_sepsis
 from sepsis_dice.amsterdam.settings import CohortSettings
 from sepsis_dice.amsterdam.summary import Summary, summarise
-from sepsis_dice.cohort.actions import bin_doses
 from sepsis_dice.errors import InputError
 
 _LONGEST_STAY_DAYS = 1000

@@ -9,8 +9,8 @@ from sklearn.metrics import pairwise_distances_argmin
 from threadpoolctl import threadpool_limits
 
 from sepsis_dice.cohort.encoding import encode, fit_encoding
+from sepsis_dice.cohort.settings import Clusters
 from sepsis_dice.errors import InputError
-from sepsis_dice.study.settings import Clusters
 
 
 class Clustering(NamedTuple):

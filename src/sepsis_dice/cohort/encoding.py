@@ -11,8 +11,8 @@ import numpy as np
 import polars as pl
 
 from sepsis_dice.cohort.roles import chosen_features
+from sepsis_dice.cohort.settings import FeatureChoice
 from sepsis_dice.errors import InputError
-from sepsis_dice.study.settings import FeatureChoice
 
 _TAIL = 0.005  # beyond these quantiles, entry errors would set the scale
 _LARGEST_SCORE = 5.0  # in SDs; a rare flag would otherwise outweigh all else in a distance

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from sepsis_dice.amsterdam import feature_sets
+from sepsis_dice.cohort.settings import Clusters, Columns, FeatureChoice
 from sepsis_dice.errors import InputError
-from sepsis_dice.study.settings import Clusters, Columns, FeatureChoice
 
 _MOST_BASELINE_FEATURES = 30
 

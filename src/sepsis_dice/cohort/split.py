@@ -3,8 +3,8 @@
 import numpy as np
 import polars as pl
 
+from sepsis_dice.cohort.settings import Split
 from sepsis_dice.errors import InputError
-from sepsis_dice.study.settings import Split
 
 PARTS = ("train", "validation", "test")
 

@@ -19,8 +19,8 @@ from torch.nn import functional
 from sepsis_dice.cohort.encoding import encode, fit_encoding
 from sepsis_dice.errors import InputError
 from sepsis_dice.policies.actor import Actor, FeaturePolicy, Network, tilted
+from sepsis_dice.policies.settings import ActorCritic
 from sepsis_dice.policies.summary import summary_matrix
-from sepsis_dice.study.settings import ActorCritic
 
 _TRACE = 0.5  # λ of the actor's errors: less is less noisy, more sees slower effects
 _CRITIC_TRACE = 0.9

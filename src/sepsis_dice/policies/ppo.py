@@ -9,7 +9,7 @@ from stable_baselines3.common.vec_env import VecEnv
 
 from sepsis_dice.environments.simulator import VectorSimulator, action_masks
 from sepsis_dice.evaluation.mdp import FiniteMDP
-from sepsis_dice.study.settings import PPO
+from sepsis_dice.policies.settings import PPO
 
 
 def new_agent(env: VecEnv, seed: int, settings: PPO) -> MaskablePPO:

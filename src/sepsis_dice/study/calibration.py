@@ -11,16 +11,18 @@ from sepsis_dice.amsterdam.settings import CohortSettings, Scenario, SyntheticSe
 from sepsis_dice.amsterdam.synthetic.truth import Policy, World, build_world, true_survival
 from sepsis_dice.cohort.clusters import Clustering, fit_clusters
 from sepsis_dice.cohort.encoding import fit_encoding
+from sepsis_dice.cohort.settings import Clusters, Split
 from sepsis_dice.cohort.split import part, split_by_patient
 from sepsis_dice.evaluation.settings import Settings
 from sepsis_dice.policies.actor_critic import train_actor_critic
 from sepsis_dice.policies.ppo import train_on_mdp
+from sepsis_dice.policies.settings import ActorCritic, StudyPPO
 from sepsis_dice.policies.tables import decision_table
 from sepsis_dice.section import Section
 from sepsis_dice.study.comparison import compare_by_all
 from sepsis_dice.study.estimates import estimate_table, result_rows
 from sepsis_dice.study.features import evaluation_table
-from sepsis_dice.study.settings import ActorCritic, Clusters, Simulator, Split, StudyPPO
+from sepsis_dice.study.settings import Simulator
 from sepsis_dice.study.simulators import count_model
 from sepsis_dice.study.tabular import EVALUATED, survival
 

@@ -10,7 +10,7 @@ from stable_baselines3.common.env_util import make_vec_env
 from sepsis_dice.environments import cartpole
 from sepsis_dice.environments.rollouts import with_probabilities
 from sepsis_dice.policies.ppo import action_probabilities, new_agent, train_until
-from sepsis_dice.study.settings import PPO
+from sepsis_dice.policies.settings import PPO
 from sepsis_dice.validation.references import on_policy_values
 from sepsis_dice.validation.settings import CartPoleData
 

@@ -5,7 +5,7 @@ import polars as pl
 from sepsis_dice.environments.draws import uniform_draws
 from sepsis_dice.environments.frozenlake import TIME_LIMIT, frozenlake
 from sepsis_dice.policies.ppo import train_on_mdp
-from sepsis_dice.study.settings import PPO
+from sepsis_dice.policies.settings import PPO
 from sepsis_dice.validation.auxiliary import auxiliary_estimates
 from sepsis_dice.validation.settings import Discounts, FrozenLake
 from sepsis_dice.validation.tabular import monte_carlo_estimates, tabular_estimates
