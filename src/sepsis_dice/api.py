@@ -7,9 +7,8 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from sepsis_dice.errors import InputError
 from sepsis_dice.evaluation.episodes import ID_COLUMNS, to_transitions
-from sepsis_dice.evaluation.settings import ESTIMATORS, Settings
+from sepsis_dice.evaluation.settings import Settings, check_estimators
 from sepsis_dice.evaluation.transitions import Transitions
 from sepsis_dice.tables import from_frame, read_table
 
@@ -20,11 +19,7 @@ def evaluate_table(
     table: Any, estimators: str | Sequence[str] | None, settings: Settings
 ) -> dict[str, Any]:
     names = [estimators] if isinstance(estimators, str) else estimators
-    for name in names or ():
-        if name not in (*ESTIMATORS, "all"):
-            raise InputError(
-                f"Unknown estimator {name!r}. Choose from {', '.join(ESTIMATORS)}, all."
-            )
+    check_estimators(names or ())
     # Importing the estimators takes as long as reading a large table, so the two overlap.
     with ThreadPoolExecutor(max_workers=1) as helper:
         estimation = helper.submit(_load_estimators)

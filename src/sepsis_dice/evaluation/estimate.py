@@ -1,11 +1,13 @@
 """An estimate, and how each patient moves it."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from scipy import special
 
 from sepsis_dice.evaluation.transitions import Transitions
+
+_MOST_DEFERRED = 0.9
 
 
 class FitError(Exception):
@@ -49,6 +51,17 @@ class Estimate:
         if self.influence is None or other.influence is None:
             return Estimate(self.value - other.value)
         return Estimate(self.value - other.value, self.influence - other.influence, bias=self.bias)
+
+    def allowing_for(self, deferred: float, gain: float) -> "Estimate":
+        """Widen the interval for the share `deferred` of the policy's departures from the log.
+
+        They may add anything from nothing to as much, in proportion, as the rest's `gain`. So an
+        interval of the gain itself only grows away from 0, and no verdict changes.
+        """
+        if (ends := self.interval()) is None:
+            return self
+        missed = gain / (1 - min(deferred, _MOST_DEFERRED)) - gain
+        return replace(self, bounds=(ends[0] + min(missed, 0), ends[1] + max(missed, 0)))
 
 
 @dataclass(frozen=True)

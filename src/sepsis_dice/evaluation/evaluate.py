@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Sequence
 from dataclasses import asdict, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -17,6 +17,12 @@ logger = logging.getLogger(__name__)
 _RANGE_SLACK = 0.05
 
 
+class _Outcome(NamedTuple):
+    estimate: Estimate | None = None
+    difference: Estimate | None = None
+    failure: str | None = None
+
+
 def evaluate_transitions(
     transitions: Transitions, estimators: Sequence[str] | None, settings: Settings
 ) -> dict[str, Any]:
@@ -24,11 +30,7 @@ def evaluate_transitions(
     fits = Fits(transitions, settings)
     names = fits.choose(estimators)
     limits = return_range(transitions, settings.gamma, settings.average_reward)
-    outcomes = [_attempt(fits, name, limits) for name in names]
-    differences = [
-        _difference(estimate, fits.logged(name))
-        for name, (estimate, _) in zip(names, outcomes, strict=True)
-    ]
+    outcomes = [_outcome(fits, name, limits) for name in names]
     entries = [
         {
             "estimator": name,
@@ -38,12 +40,12 @@ def evaluate_transitions(
             "failure": failure,
             "diagnostics": estimate.diagnostics if estimate else {},
         }
-        for name, (estimate, failure), difference in zip(names, outcomes, differences, strict=True)
+        for name, (estimate, difference, failure) in zip(names, outcomes, strict=True)
     ]
 
-    (first, failure), entry = outcomes[0], entries[0]
+    (first, difference, failure), entry = outcomes[0], entries[0]
     support = verdict.measure_support(fits.data, first.weights if first else None)
-    difference = differences[0] if settings.intervals else None
+    difference = difference if settings.intervals else None
     doubt = first.doubt if first else f"the fit failed: {failure}"
     decision, reason = verdict.decide(difference, doubt, support, entry["unsupported"])
     baseline = _summary(fits.logged(names[0]), settings, limits)
@@ -69,27 +71,29 @@ def fit_weights(transitions: Transitions, name: str, settings: Settings) -> np.n
     return weights
 
 
-def _attempt(
-    fits: Fits, name: str, limits: tuple[float, float]
-) -> tuple[Estimate | None, str | None]:
+def _outcome(fits: Fits, name: str, limits: tuple[float, float]) -> _Outcome:
     logger.info("Fitting %s", name)
     try:
         estimate = fits.estimate(name)
+        if not np.isfinite(estimate.value):
+            raise FitError("the fit diverged")
+        if name != "sis":  # which is unbiased only as it is, even outside the range
+            estimate = _within(limits, estimate, fits.data)
     except FitError as error:
-        return None, str(error)
-    if not np.isfinite(estimate.value):
-        return None, "the fit diverged"
-    if name == "sis":  # unbiased only as it is, even outside the range
-        return estimate, None
+        return _Outcome(failure=str(error))
+    if (logged := fits.logged(name)) is None:
+        return _Outcome(estimate)
+    gain, deferred = estimate.minus(logged), fits.fit_for(name).deferred_share
+    return _Outcome(*(each.allowing_for(deferred, gain.value) for each in (estimate, gain)))
+
+
+def _within(limits: tuple[float, float], estimate: Estimate, data: Transitions) -> Estimate:
     inside = float(np.clip(estimate.value, *limits))
-    slack = _RANGE_SLACK * max(abs(inside), np.abs(fits.data.reward).max())
-    if abs(inside - estimate.value) > slack:
-        return None, f"the value lies outside the possible returns, {limits[0]:g} to {limits[1]:g}"
-    return replace(estimate, value=inside), None
-
-
-def _difference(estimate: Estimate | None, logged: Estimate | None) -> Estimate | None:
-    return estimate.minus(logged) if estimate and logged else None
+    if abs(inside - estimate.value) > _RANGE_SLACK * max(abs(inside), np.abs(data.reward).max()):
+        raise FitError(
+            f"the value lies outside the possible returns, {limits[0]:g} to {limits[1]:g}"
+        )
+    return replace(estimate, value=inside)
 
 
 def _summary(

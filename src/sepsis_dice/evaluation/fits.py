@@ -11,7 +11,7 @@ from sepsis_dice.errors import InputError
 from sepsis_dice.evaluation import returns
 from sepsis_dice.evaluation.diagnostics import residual_bounds
 from sepsis_dice.evaluation.endings import looped, without_padding
-from sepsis_dice.evaluation.estimate import Estimate
+from sepsis_dice.evaluation.estimate import Estimate, FitError
 from sepsis_dice.evaluation.neural.inputs import row_codes
 from sepsis_dice.evaluation.settings import (
     AVERAGE_REWARD,
@@ -20,6 +20,7 @@ from sepsis_dice.evaluation.settings import (
     ESTIMATORS,
     IMPORTANCE,
     Settings,
+    check_estimators,
 )
 from sepsis_dice.evaluation.state_fit import StateFit
 from sepsis_dice.evaluation.transitions import Transitions
@@ -45,6 +46,7 @@ class Fits:
 
     def choose(self, asked: Sequence[str] | None) -> list[str]:
         """The estimators to run, in the order asked for."""
+        check_estimators(asked or ())
         fitting = [name for name in ESTIMATORS if not self._obstacle(name)]
         if not asked:
             order = AVERAGE_REWARD if self.settings.average_reward else (DEFAULT_ESTIMATOR,)
@@ -68,8 +70,11 @@ class Fits:
             estimate = returns.importance_sampling(data, fit, fit.ratio, gamma, name == "wis")
             if name == "sis" or estimate.influence is None or not self.settings.intervals:
                 return estimate
-            # A sample that lacks the rare heavy episodes looks precise, but lies apart.
-            return replace(estimate, bias=estimate.value - fit.doubly_robust().value)
+            try:
+                # A sample that lacks the rare heavy episodes looks precise, but lies apart.
+                return replace(estimate, bias=estimate.value - fit.doubly_robust().value)
+            except FitError:
+                return replace(estimate, influence=None)
         if name == "fqe":
             return fit.fqe()
         if name in COIN:
@@ -84,7 +89,10 @@ class Fits:
         """The logged behaviour's value, with cut-off episodes completed by the fit of `name`."""
         fit = self.fit_for(name)
         if fit not in self._logged:
-            self._logged[fit] = returns.logged_value(self.data, fit, self.settings)
+            try:
+                self._logged[fit] = returns.logged_value(self.data, fit, self.settings)
+            except FitError:
+                self._logged[fit] = None
         return self._logged[fit]
 
     @cached_property
@@ -124,8 +132,6 @@ class Fits:
         return bool((pattern_of[self._state] == self._patterns).all())
 
     def _obstacle(self, name: str) -> str | None:
-        if name not in ESTIMATORS:
-            return f"is unknown; choose from {', '.join(ESTIMATORS)}"
         if name.startswith("tabular") and self.data.state is None:
             return "needs the column 'state'"
         if name.startswith("neural") and self.data.features is None:

@@ -101,6 +101,12 @@ def hand_over(policy: np.ndarray, kept: np.ndarray, behaviour: np.ndarray) -> np
     return policy * kept + (policy * (1.0 - kept)).sum(axis=1, keepdims=True) * behaviour
 
 
+def deferred_share(policy: np.ndarray, kept: np.ndarray, behaviour: np.ndarray) -> float:
+    """Of the probability that `policy` moves away from `behaviour`, the share that is not kept."""
+    moved = np.maximum(policy - behaviour, 0)
+    return float(divide((moved * ~kept).sum(), moved.sum()))
+
+
 def supported_policy(
     model: CountModel, policy: np.ndarray, gamma: float
 ) -> tuple[np.ndarray, np.ndarray]:

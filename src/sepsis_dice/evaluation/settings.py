@@ -1,6 +1,7 @@
 """The estimators' names and settings; light enough to import for `--help`."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
@@ -8,17 +9,20 @@ from sepsis_dice.errors import InputError
 
 DEFAULT_ESTIMATOR = "doubly-robust"
 TABULAR = ("tabular-vafe", "tabular-dice", "tabular-dual-dice", "tabular-gradient-dice")
-NEURAL = ("neural-dual-dice", "neural-gen-dice", "neural-gradient-dice")
+NEURAL = DUAL, GEN, GRADIENT = "neural-dual-dice", "neural-gen-dice", "neural-gradient-dice"
 COIN = ("tabular-coin-dice", "neural-coin-dice")
 IMPORTANCE = ("sis", "wis")
 ESTIMATORS = (DEFAULT_ESTIMATOR, *TABULAR, *NEURAL, *COIN, "fqe", *IMPORTANCE)
-AVERAGE_REWARD = (
-    "tabular-dice",
-    "tabular-gradient-dice",
-    "neural-gradient-dice",
-    "neural-gen-dice",
-)
+AVERAGE_REWARD = ("tabular-dice", "tabular-gradient-dice", GRADIENT, GEN)
 SOLVERS = ("default", "descent-ascent")
+
+
+def check_estimators(names: Iterable[str]) -> None:
+    for name in names:
+        if name not in (*ESTIMATORS, "all"):
+            raise InputError(
+                f"Unknown estimator {name!r}. Choose from {', '.join(ESTIMATORS)}, all."
+            )
 
 
 @dataclass(frozen=True)

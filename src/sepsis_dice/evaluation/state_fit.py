@@ -9,7 +9,7 @@ from sepsis_dice.evaluation import tabular
 from sepsis_dice.evaluation.coin import with_coin_bounds
 from sepsis_dice.evaluation.estimate import Critic, Estimate, lagrangian
 from sepsis_dice.evaluation.linear import VANISHING_DISCOUNT, Resolvent, divide
-from sepsis_dice.evaluation.model import CountModel, defer, fit_model, hand_over
+from sepsis_dice.evaluation.model import CountModel, defer, deferred_share, fit_model, hand_over
 from sepsis_dice.evaluation.settings import Settings
 from sepsis_dice.evaluation.transitions import Transitions
 
@@ -33,6 +33,13 @@ class StateFit:
     @property
     def cells(self) -> np.ndarray:
         return self.state
+
+    @cached_property
+    def deferred_share(self) -> float:
+        model = self.model
+        visits = np.bincount(self.state, minlength=len(model.counts))[:, None]
+        kept = (model.counts > 0) & ~self.deferral.trapped[:, None]
+        return deferred_share(visits * model.policy, kept, visits * model.behaviour)
 
     def dice(self, name: str) -> Estimate:
         solution = tabular.solve(name, self.model, self.model.policy, self.settings)
@@ -65,6 +72,11 @@ class StateFit:
         return with_coin_bounds(replace(centre, influence=plain.influence), refit, inflation)
 
     def doubly_robust(self) -> Estimate:
+        # The two agree to first order, so their gap is the error of fitting.
+        return replace(self._cross_fitted, bias=self._cross_fitted.value - self.fqe().value)
+
+    @cached_property
+    def _cross_fitted(self) -> Estimate:
         data, gamma = self.data, self.settings.gamma
         unit_fold = data.folds(self.settings.seed)
         fold, start_fold = (unit_fold[codes] for codes in data.units)

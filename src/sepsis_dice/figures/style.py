@@ -1,7 +1,6 @@
 """The look that every figure shares, and the one way to save them."""
 
 import textwrap
-from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -85,7 +84,7 @@ def shared_legend(figure: Figure, columns: int = 4) -> None:
     figure.legend([*handles.values()], [*handles], loc="outside lower center", ncols=columns)
 
 
-def save(figure: Figure, paths: str | Path | Iterable[str | Path], source: str) -> None:
+def save(figure: Figure, path: str | Path, source: str) -> None:
     """Write the figure as PNG and as PDF beside each other, with the data source at its foot."""
     lines = textwrap.wrap(f"Data: {source}", int(16 * figure.get_figwidth()))
     strip = (0.08 + 0.13 * len(lines)) / figure.get_figheight()
@@ -96,7 +95,7 @@ def save(figure: Figure, paths: str | Path | Iterable[str | Path], source: str) 
     for legend in figure.legends:
         legend.set_bbox_to_anchor(above_strip)
     figure.text(0.005, 0.004, literal("\n".join(lines)), va="bottom", size=7.5, color="#444444")
-    stem = Path(paths if isinstance(paths, str | Path) else next(iter(paths)))
+    stem = Path(path)
     stem.parent.mkdir(parents=True, exist_ok=True)
     figure.savefig(stem.with_suffix(".png"), dpi=170)
     figure.savefig(stem.with_suffix(".pdf"), metadata={"CreationDate": None})

@@ -16,11 +16,12 @@ from torch import Tensor
 
 from sepsis_dice.errors import InputError
 from sepsis_dice.evaluation.neural import objectives
+from sepsis_dice.evaluation.neural.device import find_device
 from sepsis_dice.evaluation.neural.inputs import standardise
 from sepsis_dice.evaluation.neural.stacked_network import Pass, StackedNetwork, initial_parameters
+from sepsis_dice.evaluation.settings import DUAL, GEN, GRADIENT, NEURAL
 from sepsis_dice.evaluation.transitions import Transitions
 
-DUAL, GEN, GRADIENT = "neural-dual-dice", "neural-gen-dice", "neural-gradient-dice"
 DIVERGED = 1e6  # a root mean square weight beyond this is on its way to overflow
 STEPS_PER_DRAW = 50  # batches are drawn and gathered this many at a time
 CHUNK = 2**18  # hidden activations held at once in a pass over all the data
@@ -115,7 +116,7 @@ def train(
 
 
 def _check(data: Transitions, estimator: str, runs: Sequence[Run], schedule: Schedule) -> None:
-    if estimator not in (DUAL, GEN, GRADIENT):
+    if estimator not in NEURAL:
         raise InputError(f"descent-ascent solves {DUAL}, {GEN} and {GRADIENT}, not {estimator}")
     if data.features is None:
         raise InputError(f"{estimator} needs features: columns named x_*")
@@ -126,8 +127,7 @@ def _check(data: Transitions, estimator: str, runs: Sequence[Run], schedule: Sch
     undiscounted = any(run.gamma == 1 for run in runs)
     if undiscounted and not schedule.average_reward and not data.terminal.any():
         raise InputError("no episode ends, so gamma = 1 needs --average-reward")
-    if torch.device(schedule.device).type == "cuda" and not torch.cuda.is_available():
-        raise InputError(f"device is {schedule.device}, but PyTorch finds no CUDA device")
+    find_device(schedule.device)
 
 
 def _curves(

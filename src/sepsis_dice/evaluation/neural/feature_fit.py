@@ -9,13 +9,13 @@ from torch import Tensor
 
 from sepsis_dice.evaluation.coin import with_coin_bounds
 from sepsis_dice.evaluation.estimate import Estimate, FitError, lagrangian
+from sepsis_dice.evaluation.model import deferred_share
 from sepsis_dice.evaluation.neural import descent_ascent, robust
-from sepsis_dice.evaluation.neural.basis import Design, gram
+from sepsis_dice.evaluation.neural.basis import Design, gram, solve
 from sepsis_dice.evaluation.neural.checks import check_flow, check_normalisation
-from sepsis_dice.evaluation.neural.newton import GRADIENT
 from sepsis_dice.evaluation.neural.representation import Representation, array
 from sepsis_dice.evaluation.neural.weights import BALANCED, STEADY, Weights, climb, solve_weights
-from sepsis_dice.evaluation.settings import Settings
+from sepsis_dice.evaluation.settings import GRADIENT, Settings
 from sepsis_dice.evaluation.transitions import Transitions
 
 # A value from Q alone inherits all its bias, so it is shrunk little.
@@ -49,9 +49,16 @@ class FeatureFit:
         gamma = 1.0 if data.terminal.any() else self.settings.gamma
         design = shared.design(None, data.policy * shared.seen, gamma)
         target = gram(design.taken, shared.tensor(data.continuation(gamma) * meets[data.next_row]))
-        later = design.inflow @ torch.linalg.solve(self._system(design), target)
+        try:
+            later = design.inflow @ solve(self._system(design), target)
+        except FitError:
+            return 1.0
         first = meets[data.start_row].mean()
         return float(np.clip(first + float(later) / data.n_starts, first, 1))
+
+    @cached_property
+    def deferred_share(self) -> float:
+        return deferred_share(self.data.policy, self.shared.seen, self.shared.behaviour)
 
     def doubly_robust(self) -> Estimate:
         estimate = self._robust[0]
@@ -102,11 +109,11 @@ class FeatureFit:
         system, reward = self._system(design), shared.tensor(self.data.reward)
         if not logged:
             regression = design.second_moment + basis.ridge(*_FQE_RIDGE)
-            growth = 1 - torch.linalg.eigvals(torch.linalg.solve(regression, system))
+            growth = 1 - torch.linalg.eigvals(solve(regression, system))
             if growth.abs().max() >= 1:
                 raise FitError("fitted Q iteration diverges on these data")
-        theta = torch.linalg.solve(system, gram(design.taken, reward))
-        adjoint = torch.linalg.solve(system.T, shared.inflow(basis, rows, mass, policy))
+        theta = solve(system, gram(design.taken, reward))
+        adjoint = solve(system.T, shared.inflow(basis, rows, mass, policy))
         effect = (design.taken @ adjoint.to(reward)) * (reward - design.flow @ theta.to(reward))
         return (array(basis.table(theta))[rows] * policy[rows]).sum(axis=1), array(effect)
 

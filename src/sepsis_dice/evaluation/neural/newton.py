@@ -11,9 +11,8 @@ from torch import Tensor
 
 from sepsis_dice.evaluation.estimate import FitError
 from sepsis_dice.evaluation.neural.basis import Basis, Design, gram, solve
-from sepsis_dice.evaluation.settings import NEURAL, Settings
+from sepsis_dice.evaluation.settings import DUAL, GEN, GRADIENT, Settings
 
-DUAL, GEN, GRADIENT = NEURAL
 _MAX_STEPS = 200
 _TOLERANCE = 3e-3  # the share of all weight that a step may still move
 _TRUST = 3.0  # the most that one step may raise a log weight

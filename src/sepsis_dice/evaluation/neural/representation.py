@@ -7,11 +7,11 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from sepsis_dice.errors import InputError
 from sepsis_dice.evaluation.model import hand_over
 from sepsis_dice.evaluation.neural import inputs
 from sepsis_dice.evaluation.neural.basis import Basis, Design
 from sepsis_dice.evaluation.neural.behaviour import behaviour_probabilities
+from sepsis_dice.evaluation.neural.device import find_device
 from sepsis_dice.evaluation.neural.hidden_layer import train_hidden_layers
 from sepsis_dice.evaluation.neural.instruments import instruments
 from sepsis_dice.evaluation.settings import Settings
@@ -29,7 +29,7 @@ class Representation:
     def __init__(self, data: Transitions, settings: Settings, exact: bool) -> None:
         assert data.features is not None
         self.dtype = torch.float64 if exact else torch.float32
-        self.data, self.settings, self.device = data, settings, _device(settings.device)
+        self.data, self.settings, self.device = data, settings, find_device(settings.device)
         self.row, self.next_row, self.start_row, self.action = (
             torch.tensor(codes, dtype=torch.long, device=self.device)
             for codes in (data.row, data.next_row, data.start_row, data.action)
@@ -153,12 +153,6 @@ class Representation:
 
 def array(values: Tensor) -> np.ndarray:
     return values.cpu().numpy().astype(float)
-
-
-def _device(name: str) -> torch.device:
-    if name != "cpu" and not (name.startswith("cuda") and torch.cuda.is_available()):
-        raise InputError(f"device is {name!r}, but PyTorch finds no such device; use cpu.")
-    return torch.device(name)
 
 
 def _outcomes(data: Transitions) -> np.ndarray:

@@ -11,8 +11,9 @@ import numpy as np
 from torch import Tensor
 
 from sepsis_dice.evaluation.estimate import FitError
-from sepsis_dice.evaluation.neural.newton import GRADIENT, Problem, weights_from
+from sepsis_dice.evaluation.neural.newton import Problem, weights_from
 from sepsis_dice.evaluation.neural.representation import Representation, array
+from sepsis_dice.evaluation.settings import GRADIENT
 
 Ladder = tuple[tuple[float, float], ...]
 # Beside a Q, steady weights do best; a value from weights alone inherits all their bias.
