@@ -48,6 +48,19 @@ def test_intervals_cover_at_their_nominal_rate():
     assert 0.9 <= np.mean(gain) <= 0.99
 
 
+@pytest.mark.parametrize("estimator", ["doubly-robust", "tabular-dice", "tabular-coin-dice"])
+def test_intervals_cover_where_the_policy_often_defers(estimator):
+    # With four patients a state, two states in five never saw the drug: the estimate leans back.
+    covered = []
+    for seed in range(40):
+        frame = trial(2000, survival=(0.4, 0.8), treat=1, logged=0.2, seed=seed)
+        result = evaluate(frame.with_columns(state=pl.col("episode") // 4), estimators=estimator)
+        gain = result["difference"]
+        covered.append([result["estimates"][0]["upper"] >= 0.8, gain["upper"] >= 0.32])
+        assert 0 < gain["lower"] < gain["value"] < 0.28
+    assert (np.mean(covered, axis=0) >= 0.9).all()
+
+
 def test_copies_of_a_patient_add_no_certainty():
     def widths(frame):
         result = evaluate(frame, estimators=["all"])

@@ -69,7 +69,8 @@ class StateFit:
         if plain.influence.var() < 1e-24:
             return centre
         inflation = float(centre.influence.var() / plain.influence.var())
-        return with_coin_bounds(replace(centre, influence=plain.influence), refit, inflation)
+        bounded = with_coin_bounds(replace(centre, influence=plain.influence), refit, inflation)
+        return replace(centre, bounds=bounded.bounds)
 
     def doubly_robust(self) -> Estimate:
         # The two agree to first order, so their gap is the error of fitting.
