@@ -57,6 +57,15 @@ def test_clusters_find_groups_whose_features_differ_in_scale():
     assert len(set(zip(group, states, strict=True))) == len(set(states)) == 4
 
 
+def test_centres_of_a_large_table_are_means_of_all_its_rows():
+    rng, group = np.random.default_rng(0), np.arange(50_000) % 3
+    rows = pl.DataFrame({"x_a": group + rng.normal(0, 0.05, len(group))})
+    clustering = fit_clusters(rows, Clusters(count=3, restarts=2), seed=0)
+    points = encode(rows, clustering.encoding)[:, 0].astype(float)
+    means = [points[group == each].mean() for each in range(3)]
+    np.testing.assert_allclose(clustering.centres["x_a"].sort(), means, atol=1e-9)
+
+
 @pytest.mark.parametrize(
     ("values", "message"),
     [(range(7), "256.* 7 rows"), ([0, 1] * 200, "256.* 400 rows, 2 distinct")],
