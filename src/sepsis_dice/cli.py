@@ -1,8 +1,9 @@
 """The `sepsis-dice` command. Heavy imports wait until a command needs them."""
 
 import argparse
+import atexit
+import gc
 import json
-import os
 import sys
 from collections.abc import Sequence
 from contextlib import redirect_stdout
@@ -124,8 +125,9 @@ def _add_evaluate(parser: argparse.ArgumentParser) -> None:
 
 
 def _evaluate(arguments: argparse.Namespace) -> None:
-    # On a busy machine, threads that spin while they wait make small fits many times slower.
-    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
+    # Searching PyTorch's modules for cycles, on import and on exit, takes most of a second.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     from sepsis_dice.api import evaluate_table
     from sepsis_dice.progress import status_line
     from sepsis_dice.report.terminal import summary

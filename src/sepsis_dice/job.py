@@ -1,5 +1,6 @@
 """What every workflow script runs inside: a log, one-line errors and all-or-nothing outputs."""
 
+import gc
 import logging
 import os
 import resource
@@ -23,6 +24,7 @@ SHAREABLE = ("results/figures/*", "results/report.html", "results/estimates.parq
 @contextmanager
 def job(snakemake: Any) -> Iterator[SimpleNamespace]:
     """Yield staging paths under the outputs' names; move them into place if the body succeeds."""
+    gc.freeze()  # or the exit would spend half a second searching the imports for cycles
     usual_umask = os.umask(0o077)
     log_path = Path(snakemake.log[0])
     with job_running(), log_path.open("w", encoding="utf-8", buffering=1) as log:

@@ -13,9 +13,10 @@ from sepsis_dice.errors import InputError
 from sepsis_dice.evaluation.episodes import to_transitions
 from sepsis_dice.evaluation.estimate import FitError
 from sepsis_dice.evaluation.neural import checks, inputs, objectives
-from sepsis_dice.evaluation.neural.newton import DUAL, GEN, Problem
+from sepsis_dice.evaluation.neural.feature_fit import FeatureFit
+from sepsis_dice.evaluation.neural.newton import Problem
 from sepsis_dice.evaluation.neural.representation import Representation
-from sepsis_dice.evaluation.settings import NEURAL, Settings
+from sepsis_dice.evaluation.settings import DUAL, GEN, NEURAL, Settings
 
 # A strong drug, so that an estimator which ignores the policy is far out.
 PROBLEM = replace(PROBLEMS["plain"], horizon=4, effect=2.0)
@@ -68,15 +69,66 @@ def test_features_and_rewards_need_no_preparation(stays, result):
         assert entry["value"] / -1e6 == pytest.approx(clean[entry["estimator"]], abs=0.012)
 
 
+def test_weighted_importance_sampling_outlives_a_failed_doubly_robust_fit(monkeypatch):
+    def fail(_):
+        raise FitError("singular")
+
+    frame = PROBLEMS["short"].sample(600)
+    (intact,) = evaluate(frame, estimators="wis")["estimates"]
+    monkeypatch.setattr(FeatureFit, "doubly_robust", fail)
+    (entry,) = evaluate(frame, estimators="wis")["estimates"]
+    assert intact["lower"] is not None
+    assert (entry["value"], entry["lower"]) == (intact["value"], None)
+
+
+def test_the_callers_threads_are_restored():
+    before = torch.get_num_threads()
+    torch.set_num_threads(3)
+    try:
+        evaluate(PROBLEM.sample(50))
+        assert torch.get_num_threads() == 3
+    finally:
+        torch.set_num_threads(before)
+
+
+def written_out(design):
+    """ψ(s, a) and the flow, straight from their definitions."""
+    basis, flow = design.taken.basis, design.flow
+
+    def mean_features(rows, chances):
+        state, chances = basis.state[rows].double(), chances.double()
+        slots = [chance[:, None] * state[:, : basis.own] for chance in chances.T]
+        return torch.hstack([chances.sum(1)[:, None] * state, *slots])
+
+    taken = mean_features(design.taken.row, torch.eye(basis.n_actions)[design.taken.action])
+    ahead = mean_features(flow.next_row, flow.policy[flow.next_row])
+    return taken, taken - flow.discount[:, None] * ahead
+
+
+@pytest.mark.parametrize("share", [1.0, 0.8])
+def test_the_design_multiplies_as_its_matrices_do(shared, share):
+    design = shared.fold_design(0).shortened(share)
+    taken, flow = written_out(design)
+    generator = torch.Generator().manual_seed(0)
+    weight, theta = (torch.rand(size, generator=generator) for size in taken.shape)
+    for implicit, matrix in ((design.taken, taken), (design.flow, flow)):
+        for got, expected in (
+            (implicit @ theta, matrix @ theta.double()),
+            (implicit.total(weight), weight.double() @ matrix),
+            (design.taken.cross(implicit, weight), matrix.T @ (weight[:, None] * taken)),
+        ):
+            assert (got - expected).norm() < 1e-5 * expected.norm()
+
+
 @pytest.mark.parametrize("name", NEURAL)
 def test_the_default_solver_optimises_the_saddle_objective(shared, name):
     options = Settings(p=1.7, lam=2.0)
-    design, basis = shared.fold_design(0), shared.bases[0]
-    problem = Problem(name, basis, design, shared.fold_ratio(0), options, decay=1.0)
+    design = shared.fold_design(0)
+    problem = Problem(name, design, shared.fold_ratio(0), options, decay=1.0)
     start = problem.at(torch.zeros_like(design.inflow))
     point, starts = problem.at(problem.solve()), float(design.inflow[0])
     theta, beta = (x.clone().requires_grad_() for x in (point.theta, point.beta))
-    taken, flow = design.taken.double(), design.flow.double()
+    taken, flow = written_out(design)
     weight = problem.ratio * (taken @ theta).exp()
     batch = objectives.Batch(
         weight,

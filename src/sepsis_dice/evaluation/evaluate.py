@@ -27,8 +27,12 @@ def evaluate_transitions(
     transitions: Transitions, estimators: Sequence[str] | None, settings: Settings
 ) -> dict[str, Any]:
     """Every estimate asked for; the comparison and its support belong to the first."""
-    fits = Fits(transitions, settings)
-    names = fits.choose(estimators)
+    with Fits(transitions, settings) as fits:
+        return _result(transitions, fits, fits.choose(estimators))
+
+
+def _result(transitions: Transitions, fits: Fits, names: list[str]) -> dict[str, Any]:
+    settings = fits.settings
     limits = return_range(transitions, settings.gamma, settings.average_reward)
     outcomes = [_outcome(fits, name, limits) for name in names]
     entries = [
@@ -66,7 +70,8 @@ def evaluate_transitions(
 
 def fit_weights(transitions: Transitions, name: str, settings: Settings) -> np.ndarray:
     """Each transition's weight, padding aside, under the named DICE estimator, or FitError."""
-    weights = Fits(transitions, replace(settings, intervals=False)).estimate(name).weights
+    with Fits(transitions, replace(settings, intervals=False)) as fits:
+        weights = fits.estimate(name).weights
     assert weights is not None
     return weights
 
@@ -84,7 +89,9 @@ def _outcome(fits: Fits, name: str, limits: tuple[float, float]) -> _Outcome:
     if (logged := fits.logged(name)) is None:
         return _Outcome(estimate)
     gain, deferred = estimate.minus(logged), fits.fit_for(name).deferred_share
-    return _Outcome(*(each.allowing_for(deferred, gain.value) for each in (estimate, gain)))
+    return _Outcome(
+        estimate.allowing_for(deferred, gain.value), gain.allowing_for(deferred, gain.value)
+    )
 
 
 def _within(limits: tuple[float, float], estimate: Estimate, data: Transitions) -> Estimate:

@@ -1,6 +1,7 @@
 """Which fit serves which estimator on a given table. Fits are made once, when first needed."""
 
 from collections.abc import Sequence
+from contextlib import ExitStack
 from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -32,8 +33,11 @@ _FEW_PATTERNS = 16
 _ROWS_PER_PATTERN = 100
 
 
-class Fits:
+class Fits(ExitStack):
+    """Use it in a `with`, whose end restores the caller's thread settings."""
+
     def __init__(self, data: Transitions, settings: Settings) -> None:
+        super().__init__()
         if settings.gamma == 1 and not settings.average_reward and not data.terminal.any():
             raise InputError(
                 "No episode ends (column 'terminal' is never true), so the return at gamma = 1 is "
@@ -102,8 +106,10 @@ class Fits:
     @cached_property
     def _on_features(self) -> "FeatureFit":
         # Importing PyTorch takes longer than a whole tabular estimate.
+        from sepsis_dice.evaluation.neural.device import threads_for
         from sepsis_dice.evaluation.neural.feature_fit import FeatureFit
 
+        self.enter_context(threads_for(len(self.data)))
         return FeatureFit(self.data, self.settings, exact=self._few_patterns)
 
     @cached_property
@@ -118,9 +124,13 @@ class Fits:
             return self.data.state
         return self._patterns if self._few_patterns else None
 
-    @property
+    @cached_property
     def _few_patterns(self) -> bool:
-        return bool(self._patterns.max() < max(_FEW_PATTERNS, len(self.data) / _ROWS_PER_PATTERN))
+        assert self.data.features is not None
+        most = max(_FEW_PATTERNS, len(self.data) / _ROWS_PER_PATTERN)
+        # The first rows of continuous features settle it, without hashing them all.
+        first = self.data.features[: 4 * int(most)]
+        return bool(row_codes(first).max() < most and self._patterns.max() < most)
 
     @cached_property
     def _discrete(self) -> bool:

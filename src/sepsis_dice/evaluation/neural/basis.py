@@ -1,8 +1,6 @@
-"""The features on which last layers are solved, and the sums that those solves need."""
+"""The features on which last layers are solved."""
 
 import copy
-from dataclasses import dataclass
-from functools import cached_property
 
 import torch
 from torch import Tensor
@@ -48,24 +46,19 @@ class Basis:
         other.state = self._state(inputs)
         return other
 
-    def at(self, rows: Tensor, chances: Tensor, out: Tensor) -> None:
-        """Write Σₐ chances·ψ(s, a) for each of `rows`."""
-        state = self.state[rows]
-        torch.mul(state, chances.sum(1, keepdim=True), out=out[:, : self.common])
-        slots = out[:, self.common :].unflatten(1, (self.n_actions, self.own))
-        torch.mul(chances[:, :, None], state[:, None, : self.own], out=slots)
+    def slot(self, action: int) -> slice:
+        return slice(self.common + action * self.own, self.common + (action + 1) * self.own)
 
-    def total(self, rows: Tensor, chances: Tensor) -> Tensor:
-        """The same, summed over `rows`."""
-        by_action = gram(chances, self.state[rows])
+    def total(self, mass: Tensor) -> Tensor:
+        """Σ mass·ψ(s, a) over every row and action."""
+        by_action = gram(mass.to(self.state), self.state)
         return torch.cat([by_action.sum(0), by_action[:, : self.own].flatten()])
 
     def table(self, coefficients: Tensor) -> Tensor:
         """ψ(s, a)·θ for every row and action."""
-        coefficients = coefficients.to(self.state)
-        own = coefficients[self.common :].view(self.n_actions, self.own)
-        common = self.state @ coefficients[: self.common]
-        return torch.addmm(common[:, None], self.state[:, : self.own], own.T)
+        by_action = coefficients[: self.common].repeat(self.n_actions, 1)
+        by_action[:, : self.own] += coefficients[self.common :].view(self.n_actions, self.own)
+        return (by_action.to(self.state) @ self.state.T).T
 
     def ridge(self, common: float, own: float) -> Tensor:
         """A diagonal penalty that leaves the constant free."""
@@ -89,31 +82,11 @@ class Basis:
         return state
 
 
-@dataclass(frozen=True)
-class Design:
-    """Some transitions and starts in a basis. The flow equation is Σ wᵢ·flowᵢ = inflow."""
-
-    taken: Tensor
-    """ψ(s, a)"""
-    instrument: Tensor
-    """ψ(s, a) without today's measurement noise."""
-    flow: Tensor
-    """ψ(s, a) − γ·c·ψ(s′, π); its first column is what a transition adds to the normalisation."""
-    inflow: Tensor
-    """Σ ψ(s₀, π); its first entry is the number of starts."""
-
-    @cached_property
-    def second_moment(self) -> Tensor:
-        return gram(self.taken, self.taken)
-
-
-def gram(left: Tensor, right: Tensor, weight: Tensor | None = None) -> Tensor:
-    """Σ weightᵢ·leftᵢ·rightᵢᵀ, with the chunks summed in double precision."""
-    total = torch.zeros(left.shape[1], *right.shape[1:], dtype=torch.float64, device=left.device)
-    for begin in range(0, len(left), _CHUNK):
-        part = slice(begin, begin + _CHUNK)
-        rows = left[part] if weight is None else left[part] * weight[part, None]
-        total += rows.T @ right[part]
+def gram(left: Tensor, right: Tensor) -> Tensor:
+    """leftᵀ·right, with the chunks summed in double precision."""
+    total = left.new_zeros(left.shape[1], right.shape[1], dtype=torch.float64)
+    for rows, others in zip(left.split(_CHUNK), right.split(_CHUNK), strict=True):
+        total += rows.T @ others
     return total
 
 

@@ -11,8 +11,9 @@ from sepsis_dice.evaluation.coin import with_coin_bounds
 from sepsis_dice.evaluation.estimate import Estimate, FitError, lagrangian
 from sepsis_dice.evaluation.model import deferred_share
 from sepsis_dice.evaluation.neural import descent_ascent, robust
-from sepsis_dice.evaluation.neural.basis import Design, gram, solve
+from sepsis_dice.evaluation.neural.basis import solve
 from sepsis_dice.evaluation.neural.checks import check_flow, check_normalisation
+from sepsis_dice.evaluation.neural.design import Design
 from sepsis_dice.evaluation.neural.representation import Representation, array
 from sepsis_dice.evaluation.neural.weights import BALANCED, STEADY, Weights, climb, solve_weights
 from sepsis_dice.evaluation.settings import GRADIENT, Settings
@@ -48,7 +49,7 @@ class FeatureFit:
             return float(meets.mean())
         gamma = 1.0 if data.terminal.any() else self.settings.gamma
         design = shared.design(None, data.policy * shared.seen, gamma)
-        target = gram(design.taken, shared.tensor(data.continuation(gamma) * meets[data.next_row]))
+        target = design.taken.total(shared.tensor(data.continuation(gamma) * meets[data.next_row]))
         try:
             later = design.inflow @ solve(self._system(design), target)
         except FitError:
@@ -108,13 +109,13 @@ class FeatureFit:
         design = shared.design(None, policy, self.settings.gamma)
         system, reward = self._system(design), shared.tensor(self.data.reward)
         if not logged:
-            regression = design.second_moment + basis.ridge(*_FQE_RIDGE)
+            regression = design.taken.second_moment + basis.ridge(*_FQE_RIDGE)
             growth = 1 - torch.linalg.eigvals(solve(regression, system))
             if growth.abs().max() >= 1:
                 raise FitError("fitted Q iteration diverges on these data")
-        theta = solve(system, gram(design.taken, reward))
+        theta = solve(system, design.taken.total(reward))
         adjoint = solve(system.T, shared.inflow(basis, rows, mass, policy))
-        effect = (design.taken @ adjoint.to(reward)) * (reward - design.flow @ theta.to(reward))
+        effect = (design.taken @ adjoint) * (reward - design.flow @ theta)
         return (array(basis.table(theta))[rows] * policy[rows]).sum(axis=1), array(effect)
 
     def dice(self, name: str) -> Estimate:
@@ -192,4 +193,4 @@ class FeatureFit:
         return fit.weights[0]
 
     def _system(self, design: Design) -> Tensor:
-        return gram(design.taken, design.flow) + self.shared.bases[0].ridge(*_FQE_RIDGE)
+        return design.taken.cross(design.flow).T + self.shared.bases[0].ridge(*_FQE_RIDGE)

@@ -10,7 +10,8 @@ import torch
 from torch import Tensor
 
 from sepsis_dice.evaluation.estimate import FitError
-from sepsis_dice.evaluation.neural.basis import Basis, Design, gram, solve
+from sepsis_dice.evaluation.neural.basis import solve
+from sepsis_dice.evaluation.neural.design import Design
 from sepsis_dice.evaluation.settings import DUAL, GEN, GRADIENT, Settings
 
 _MAX_STEPS = 200
@@ -36,16 +37,11 @@ class Problem:
     """One objective, times the number of starts, with v and u maximised out."""
 
     def __init__(
-        self,
-        name: str,
-        basis: Basis,
-        design: Design,
-        ratio: Tensor,
-        settings: Settings,
-        decay: float,
+        self, name: str, design: Design, ratio: Tensor, settings: Settings, decay: float
     ) -> None:
         self.name, self.design, self.ratio, self.p = name, design, ratio, settings.p
-        starts, leaving = float(design.inflow[0]), float(gram(design.flow[:, :1], ratio))
+        basis, starts = design.taken.basis, float(design.inflow[0])
+        leaving = float(design.flow.leaving @ ratio)
         if leaving <= 0:
             raise FitError("no logged ending follows an action that the policy takes")
         self.scale = scale = starts / leaving
@@ -56,9 +52,7 @@ class Problem:
             # χ² grows with the steps per episode, so λ must too, or the weights would just shrink.
             self.lam *= scale * float(ratio.sum()) / starts
         # The noise in the flow, and so the decay that suits it, shrinks with the size of a move.
-        spread = design.taken[:, 1 : basis.common].square().sum()
-        pace = (design.flow[:, 1 : basis.common].square().sum() + 1e-9) / (spread + 1e-9)
-        decay *= float(pace.clamp(1e-4, 1))
+        decay *= min(max(design.flow.pace, 1e-4), 1)
         self.decay = basis.ridge(decay, decay) * scale ** (1 if name == GEN else 2)
         self.v_decay = basis.ridge(1.0, 1.0)
         if name == DUAL:
@@ -67,7 +61,7 @@ class Problem:
             self.v_decay[0, 0] = 1e-2 * self.v_decay[-1, -1]
         self._curvature = self.v_decay
         if name == GRADIENT:
-            self._curvature = self.v_decay + design.second_moment
+            self._curvature = self.v_decay + design.taken.second_moment
 
     def solve(self, theta: Tensor | None = None) -> Tensor:
         """Step from `theta`, or from normalised π/b, until the weights stop moving."""
@@ -78,7 +72,7 @@ class Problem:
         for _ in range(_MAX_STEPS):
             hessian = self._hessian(point)
             step = solve(hessian, -point.gradient)
-            change = self.design.instrument @ step.to(point.weight)
+            change = self.design.instrument @ step
             length = _TRUST / max(float(change[self.ratio > 0].max()), _TRUST)
             if point.weight @ change.abs() < 3 * _TOLERANCE * point.weight.sum():
                 return point.theta + length * step
@@ -100,34 +94,32 @@ class Problem:
 
     def at(self, theta: Tensor) -> Point:
         taken, flow = self.design.taken, self.design.flow
-        weight = weights_from(self.ratio, self.design.instrument @ theta.to(taken))
+        weight = weights_from(self.ratio, self.design.instrument @ theta)
         if self.hold_mass:
-            mass = gram(flow[:, :1], weight)[0] / self.design.inflow[0]
+            mass = flow.leaving.double() @ weight.double() / self.design.inflow[0]
             theta, weight = torch.cat([theta[:1] - mass.log(), theta[1:]]), weight / float(mass)
-        imbalance = self.design.inflow - gram(flow, weight)
+        imbalance = self.design.inflow - flow.total(weight)
         curvature = self._curvature
         if self.name == GEN:
-            curvature = curvature + 0.5 * gram(taken, taken, weight)
+            curvature = curvature + 0.5 * taken.cross(taken, weight)
         beta = solve(curvature, imbalance)
         loss = (beta @ imbalance + self.lam * imbalance[0] ** 2 + theta @ self.decay @ theta) / 2
-        slope = -(flow @ beta.to(taken)) - float(self.lam * imbalance[0]) * flow[:, 0]
+        slope = -(flow @ beta) - float(self.lam * imbalance[0]) * flow.leaving
         if self.name == GEN:
-            slope -= (taken @ beta.to(taken)) ** 2 / 4
+            slope -= (taken @ beta) ** 2 / 4
         elif self.name == DUAL:
             loss += (weight.double() ** self.p).sum() / self.p
             slope += weight ** (self.p - 1)
-        gradient = gram(self.design.instrument, slope * weight) + self.decay @ theta
+        gradient = self.design.instrument.total(slope * weight) + self.decay @ theta
         return Point(theta, beta, weight, float(loss), gradient, curvature)
 
     def _hessian(self, point: Point) -> Tensor:
-        features = self.design.instrument
-        jacobian = gram(self.design.flow, features, point.weight)
+        features, taken = self.design.instrument, self.design.taken
+        jacobian = features.cross(self.design.flow, point.weight)
         mass = jacobian[0]
         if self.name == GEN:  # its critic's curvature moves with the weights too
-            taken = self.design.taken
-            critic = taken @ point.beta.to(taken)
-            jacobian = jacobian + 0.5 * gram(taken, features, point.weight * critic)
+            jacobian = jacobian + 0.5 * features.cross(taken, point.weight * (taken @ point.beta))
         hessian = jacobian.T @ solve(point.curvature, jacobian) + self.decay
         if self.name == DUAL:
-            return hessian + gram(features, features, (self.p - 1) * point.weight**self.p)
+            return hessian + features.cross(features, (self.p - 1) * point.weight**self.p)
         return hessian + self.lam * torch.outer(mass, mass)

@@ -9,16 +9,15 @@ from torch import Tensor
 
 from sepsis_dice.evaluation.model import hand_over
 from sepsis_dice.evaluation.neural import inputs
-from sepsis_dice.evaluation.neural.basis import Basis, Design
+from sepsis_dice.evaluation.neural.basis import Basis
 from sepsis_dice.evaluation.neural.behaviour import behaviour_probabilities
+from sepsis_dice.evaluation.neural.design import Design, Flow, Pairs
 from sepsis_dice.evaluation.neural.device import find_device
 from sepsis_dice.evaluation.neural.hidden_layer import train_hidden_layers
 from sepsis_dice.evaluation.neural.instruments import instruments
 from sepsis_dice.evaluation.settings import Settings
 from sepsis_dice.evaluation.transitions import Transitions
 
-_CHUNK = 8192
-_CACHED_ENTRIES = 25_000_000
 _MOVES = 4
 _UNSEEN_RATIO = 20
 
@@ -103,52 +102,34 @@ class Representation:
 
     def fold_design(self, fold: int, unit_weight: np.ndarray | None = None) -> Design:
         """The evaluated policy's design, with each unit's starts counted `unit_weight` times."""
-        design = self._designs.get(fold) or self.design(fold, self.policy, self.settings.gamma)
-        if design.flow.numel() <= _CACHED_ENTRIES:
-            self._designs[fold] = design
+        if fold not in self._designs:
+            self._designs[fold] = self.design(fold, self.policy, self.settings.gamma)
+        design = self._designs[fold]
         if unit_weight is None:
             return design
         starts = self.training(fold)[1]
         rows, mass = self.data.start_row[starts], unit_weight[self.data.units[1][starts]]
         return replace(design, inflow=self.inflow(self.bases[fold], rows, mass, self.policy))
 
-    def design(
-        self,
-        fold: int | None,
-        policy: np.ndarray,
-        gamma: float,
-    ) -> Design:
+    def design(self, fold: int | None, policy: np.ndarray, gamma: float) -> Design:
         """The training part of `fold` in that fold's basis, or everything in the first basis."""
-        data, basis, chances = self.data, self.bases[fold or 0], self.tensor(policy)
+        data, basis, average = self.data, self.bases[fold or 0], self.settings.average_reward
         own, starts = self.training(fold)
-        discount = self.tensor(data.continuation(gamma))
-        choices = self.tensor(np.eye(data.n_actions))
-        taken, flow = chances.new_empty(2, len(own), basis.size)
-        cleaned = self.instruments[fold or 0]
-        instrument = taken if cleaned is basis else torch.empty_like(taken)
-        for begin in range(0, len(own), _CHUNK):
-            part = slice(begin, begin + _CHUNK)
-            chosen = self.index(own[part])
-            after = self.next_row[chosen]
-            basis.at(self.row[chosen], choices[self.action[chosen]], out=taken[part])
-            basis.at(after, -chances[after] * discount[chosen, None], out=flow[part])
-            flow[part] += taken[part]
-            if cleaned is not basis:
-                cleaned.at(self.row[chosen], choices[self.action[chosen]], out=instrument[part])
+        row, action, next_row = (x[self.index(own)] for x in (self.row, self.action, self.next_row))
+        taken, discount = Pairs(basis, row, action), self.tensor(data.continuation(gamma)[own])
+        # Without discount a constant critic tests nothing; its place goes to mean(w) = 1.
+        flow = Flow(taken, next_row, discount, self.tensor(policy), surplus=float(average))
         inflow = self.inflow(basis, data.start_row[starts], np.ones(len(starts)), policy)
-        if self.settings.average_reward:
-            # Without discount a constant critic tests nothing; its place goes to mean(w) = 1.
-            flow[:, 0], inflow = 1, torch.zeros_like(inflow)
+        if average:
+            inflow = torch.zeros_like(inflow)
             inflow[0] = len(own)
-        return Design(taken, instrument, flow, inflow)
+        return Design(replace(taken, basis=self.instruments[fold or 0]), flow, inflow)
 
     def inflow(
         self, basis: Basis, rows: np.ndarray, mass: np.ndarray, policy: np.ndarray
     ) -> Tensor:
         """Σ mass·ψ(s, π) over `rows`."""
-        total = np.bincount(rows, mass, len(policy))
-        used = np.flatnonzero(total)
-        return basis.total(self.index(used), self.tensor(policy[used] * total[used, None]))
+        return basis.total(self.tensor(policy * np.bincount(rows, mass, len(policy))[:, None]))
 
 
 def array(values: Tensor) -> np.ndarray:

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from sepsis_dice.evaluation.estimate import Critic, Estimate, lagrangian, return_range
-from sepsis_dice.evaluation.neural.basis import gram, solve
+from sepsis_dice.evaluation.neural.basis import solve
 from sepsis_dice.evaluation.neural.representation import Representation, array
 from sepsis_dice.evaluation.neural.weights import Weights
 
@@ -34,8 +34,8 @@ def doubly_robust(
         own, design = shared.training(fold)[0], shared.fold_design(fold)
         emphasis = weights.by_fold[fold, own] / weights.by_fold[fold, own].mean()
         emphasis = ((1 - _EVEN_SHARE) * emphasis + _EVEN_SHARE) * shared.mass(own, unit_weight)
-        system = gram(design.instrument, design.flow, shared.tensor(emphasis))
-        target = gram(design.instrument, shared.tensor(data.reward[own] * emphasis))
+        system = design.instrument.cross(design.flow, shared.tensor(emphasis)).T
+        target = design.instrument.total(shared.tensor(data.reward[own] * emphasis))
         mine, starts = np.flatnonzero(shared.fold == fold), shared.start_fold == fold
         discount = data.continuation(settings.gamma)[mine]
         for ridge, critic in zip(ridges, critics, strict=True):

@@ -50,12 +50,12 @@ def climb(shared: Representation, ladder: Ladder, start: Weights | None = None) 
     starts: Sequence[Tensor | None] = start.thetas if start else [None] * shared.n_folds
     design, ratio = shared.fold_design(0), shared.fold_ratio(0)
     for rung, (decay, shortfall) in enumerate(ladder):
-        problem = Problem(GRADIENT, shared.bases[0], design, ratio, problem_settings, decay)
+        problem = Problem(GRADIENT, design, ratio, problem_settings, decay)
         try:
             theta = problem.solve(_lead_in(shared, 0, decay) if rung else starts[0])
         except FitError:
             continue
-        mass = float(problem.at(theta).weight @ design.flow[:, 0] / design.inflow[0])
+        mass = float(problem.at(theta).weight @ design.flow.leaving / design.inflow[0])
         if abs(mass - 1) <= shortfall:
             break
     else:
@@ -74,9 +74,9 @@ def solve_weights(
     unit_weight: np.ndarray | None = None,
 ) -> Weights:
     ratio, rows, thetas = shared.tensor(shared.bounded_ratio), [], []
-    for fold, (basis, start) in enumerate(zip(shared.bases, starts, strict=True)):
+    for fold, start in enumerate(starts):
         design, own = shared.fold_design(fold, unit_weight), shared.fold_ratio(fold, unit_weight)
-        thetas.append(Problem(name, basis, design, own, shared.settings, decay).solve(start))
+        thetas.append(Problem(name, design, own, shared.settings, decay).solve(start))
         score = shared.instruments[fold].table(thetas[-1])[shared.row, shared.action]
         # Beyond the rows it was fitted on, an exponential must not be extrapolated.
         fitted = score[shared.index(shared.training(fold)[0])][own > 0]
@@ -85,16 +85,8 @@ def solve_weights(
 
 
 def _lead_in(shared: Representation, fold: int, decay: float) -> Tensor | None:
-    theta, design = None, shared.fold_design(fold)
+    theta, design, ratio = None, shared.fold_design(fold), shared.fold_ratio(fold)
     for share in () if shared.settings.average_reward else _SHORTER:
-        shorter = replace(design, flow=design.taken.lerp(design.flow, share))
-        problem = Problem(
-            GRADIENT,
-            shared.bases[fold],
-            shorter,
-            shared.fold_ratio(fold),
-            shared.settings,
-            5 * decay,
-        )
+        problem = Problem(GRADIENT, design.shortened(share), ratio, shared.settings, 5 * decay)
         theta = problem.solve(theta)
     return theta
