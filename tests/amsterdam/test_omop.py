@@ -21,7 +21,7 @@ HANDWRITTEN = {
     f"9,{DAY_0},weight,75,,kg,\n"
     f"9,{DAY_0},B.E. (bloed),-6,6,mmol/l,\n"
     f"9,{DAY_0},Thrombo's (bloed),90,90,10^9/l,\n"
-    f"9,{DAY_0},Kreatinine,180,,µmol,\n"
+    f"9,{DAY_0}, Kreatinine ,180,NA,\N{GREEK SMALL LETTER MU}mol,NA\n"
     f"9,{DAY_0},Kreatinine,2,,mg/dl,\n"
     f"9.0,{DAY_0},UrineCAD,700,,ml,\n"
     f"9,{DAY_0},RASS score,, 0 alert en kalm,,\n"

@@ -5,6 +5,7 @@ import errno
 import gzip
 import io
 import random
+import re
 import shutil
 import subprocess
 import sys
@@ -71,6 +72,25 @@ def resaved(line_end, quoting):
     return write
 
 
+def saved_by_r(files, target):
+    """`write.csv2`: semicolons, decimal commas, row names, NA and 1e+05; and a title."""
+
+    def cell(text):
+        if re.fullmatch(r"\d00000+", text):
+            return f"{int(text):.0e}"
+        return text.replace(".", ",") if re.fullmatch(r"-?\d+\.\d+", text) else text or "NA"
+
+    target.mkdir()
+    for path in files:
+        with path.open(encoding="cp1252", newline="") as file:
+            header, *rows = csv.reader(file)
+        with (target / path.name).open("w", encoding="cp1252", newline="") as file:
+            writer = csv.writer(file, delimiter=";")
+            writer.writerows([["Septic stays, only"], [], ["", *header], ["", *[""] * len(header)]])
+            writer.writerows([number, *map(cell, row)] for number, row in enumerate(rows))
+    return target
+
+
 PACKAGINGS = {
     "loose": lambda files, target: files[0].parent,
     "gzip": gzipped,
@@ -80,6 +100,7 @@ PACKAGINGS = {
     "zip stored in a zip": lambda files, target: nested(files, target, zipfile.ZIP_STORED),
     "two zips": side_by_side,
     "shuffled, CRLF, all quoted": resaved("\r\n", csv.QUOTE_ALL),
+    "saved by R": saved_by_r,
 }
 
 

@@ -6,6 +6,7 @@ Times are milliseconds on the extract's own clock.
 
 import hashlib
 import json
+import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, partial
@@ -97,7 +98,8 @@ def conform(table: str, frame: pl.DataFrame) -> pl.DataFrame:
 @cache
 def name_code(name: str) -> int:
     """The id of an item, unit or choice that is known only by name. No real id is negative."""
-    return -1 - (int.from_bytes(hashlib.blake2b(name.encode(), digest_size=8).digest()) >> 2)
+    plain = unicodedata.normalize("NFKC", name).strip()
+    return -1 - (int.from_bytes(hashlib.blake2b(plain.encode(), digest_size=8).digest()) >> 2)
 
 
 def open_records(folder: Path) -> Records:

@@ -89,7 +89,7 @@ def _scores(scales: Items, item: np.ndarray, choices: pl.Series) -> np.ndarray:
     for position in np.flatnonzero(np.bincount(item)):
         entry, here = scales.entries[position][1], item == position
         listed = entry.choices.values()
-        codes = [*entry.choices, *(name_code(text.strip()) for text, _ in listed)]
+        codes = [*entry.choices, *(name_code(text) for text, _ in listed)]
         known = np.array([score for _, score in listed] * 2 + [entry.any_choice], float)
         scores[here] = known[positions(choices.filter(here), codes)]
     return scores

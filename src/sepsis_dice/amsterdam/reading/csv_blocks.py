@@ -6,16 +6,20 @@ No message quotes a row: the rows are patients' data.
 import csv
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from itertools import product
 from typing import IO
 
 import numpy as np
 import polars as pl
 
 from sepsis_dice.amsterdam.reading.sources import reading
+from sepsis_dice.amsterdam.reading.vocabulary import trimmed
 from sepsis_dice.errors import InputError
 
 BLOCK_BYTES = 8 << 20
 _LONGEST_ROW = 1 << 20
+_SEPARATORS = ",;\t"
+_TITLE_LINES = 10
 _CACHE_BYTES = 1 << 17  # scanning in slices that fit the processor's cache is twice as fast
 
 
@@ -32,6 +36,7 @@ class Layout:
 @dataclass(frozen=True)
 class Header:
     names: list[str]
+    separator: str
     line_end: bytes
 
 
@@ -47,21 +52,30 @@ def read_header(stream: IO[bytes], name: str, layout: Layout) -> tuple[Header, b
     """The header, and the bytes that were read past it."""
     with reading(name):
         start = stream.read(1 << 16)
-    line = start.splitlines()[0] if start else b""
-    rest = start[len(line) :]
-    fields = next(csv.reader([line.decode("utf-8-sig", errors="replace")]), [])
-    names = [field.strip().lower() for field in fields]
+    lines = start.splitlines(keepends=True)[: _TITLE_LINES + 1] or [b""]
+
+    def names_in(number: int, separator: str) -> list[str]:
+        text = lines[number].decode("utf-8-sig", errors="replace")
+        fields = next(csv.reader([text], delimiter=separator), [])
+        return [field.strip().lower() for field in fields]
+
+    number, separator = max(
+        product(range(len(lines)), _SEPARATORS),
+        key=lambda place: len(layout.columns.keys() & names_in(*place)),
+    )
+    names = names_in(number, separator)
     if missing := [c for c in layout.columns if c not in names and c not in layout.optional]:
         if len(missing) > len(layout.columns) / 2:
             raise InputError(
-                f"{name} does not start with its header: expected comma-separated names such as "
+                f"{name} does not start with its header: expected names such as "
                 f"{', '.join(missing[:3])}. Use the file as downloaded."
             )
         raise InputError(f"{name} lacks the column {', '.join(missing)}.")
     if repeated := [column for column in layout.columns if names.count(column) > 1]:
         raise InputError(f"{name} has the column {repeated[0]} twice.")
-    line_end = b"\r" if rest.startswith(b"\r") and b"\n" not in rest[:3] else b"\n"
-    return Header(names, line_end), rest.lstrip(b"\r\n")
+    rest = start[sum(map(len, lines[: number + 1])) :]
+    line_end = b"\r" if lines[number].endswith(b"\r") and b"\n" not in rest[:2] else b"\n"
+    return Header(names, separator, line_end), rest.lstrip(b"\r\n")
 
 
 def split_blocks(stream: IO[bytes], name: str, header: Header, rest: bytes) -> Iterator[bytes]:
@@ -114,13 +128,14 @@ def _read(block: bytes, header: Header, types: Mapping[str, type[pl.DataType]]) 
         has_header=False,
         schema={name: types.get(name, pl.String) for name in names},
         columns=[i for i, name in enumerate(names) if name in types],
+        separator=header.separator,
         eol_char=header.line_end.decode(),
         encoding="utf8-lossy",
     )
 
 
 def _read_via_text(block: bytes, header: Header, layout: Layout) -> pl.DataFrame:
-    """Accept whole numbers written as `12.0`, as pandas saves them, and locate any other fault."""
+    """Accept numbers as pandas, R and spreadsheets save them, and locate any other fault."""
     try:
         frame = _read(block, header, dict.fromkeys(layout.columns, pl.String))
     except pl.exceptions.PolarsError:
@@ -129,8 +144,13 @@ def _read_via_text(block: bytes, header: Header, layout: Layout) -> pl.DataFrame
         dtype = layout.columns[name]
         if dtype == pl.String:
             continue
-        text = frame[name].str.strip_chars().replace("", None)
-        number = text.str.replace(r"\.0+$", "").cast(dtype, strict=False)
+        text = frame.select(trimmed(name)).to_series()
+        if header.separator == ";":
+            text = text.str.replace(",", ".", literal=True)
+        number = text.cast(dtype, strict=False)
+        if dtype.is_integer():  # 12.0 or 1e+05
+            real = text.cast(pl.Float64, strict=False)
+            number = number.fill_null(real.set(real % 1 != 0, None).cast(dtype, strict=False))
         if len(faulty := (number.is_null() & text.is_not_null()).arg_true()):
             kind = "a whole number" if dtype.is_integer() else "a number"
             raise RowFault(faulty[0], f"its {name} is not {kind}")
@@ -139,12 +159,13 @@ def _read_via_text(block: bytes, header: Header, layout: Layout) -> pl.DataFrame
 
 
 def _checked_rows(block: bytes, header: Header) -> bytes:
-    """The block without blank lines, once every row is seen to have the header's fields.
+    """The block without empty rows, once every row is seen to have the header's fields.
 
     Polars pads short rows and trims long ones when it reads only some columns, which would put
     values in the wrong column unnoticed. Counting on bitmaps costs a fraction of a full parse.
     """
-    commas, line_ends, quotes = _bitmaps(block, b"," + header.line_end + b'"')
+    separator = header.separator.encode()
+    commas, line_ends, quotes = _bitmaps(block, separator + header.line_end + b'"')
     if quotes.any():
         unquoted = ~_between_marks(quotes)
         commas &= unquoted
@@ -153,9 +174,10 @@ def _checked_rows(block: bytes, header: Header) -> bytes:
     fields = np.diff(_bits_before(commas, ends), prepend=0) + 1
     lengths = np.diff(ends, prepend=-1)
     blank = np.zeros(len(ends), bool)
-    for row in np.flatnonzero(fields != len(header.names)):
-        blank[row] = not block[ends[row] - lengths[row] + 1 : ends[row]].strip()
-        if not blank[row]:
+    for row in np.flatnonzero((fields != len(header.names)) | (lengths <= fields + 1)):
+        content = block[ends[row] - lengths[row] + 1 : ends[row]]
+        blank[row] = not content.replace(separator, b"").strip()
+        if not blank[row] and fields[row] != len(header.names):
             cause = f"it has {fields[row]} fields where the header has {len(header.names)}"
             raise RowFault(int(row - blank.sum()), cause)
     if len(ends) == 0 or ends[-1] != len(block) - 1:

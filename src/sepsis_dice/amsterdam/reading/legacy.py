@@ -137,8 +137,10 @@ def _numbers(rows: pl.DataFrame) -> pl.DataFrame:
 
 
 def _choices(rows: pl.DataFrame) -> pl.DataFrame:
-    names = {"measuredat": "time", "valueid": "choice", "value": "text", "updatedat": "updated"}
-    return rows.rename(names, strict=False).with_columns(**_KEY, author=trimmed("registeredby"))
+    names = {"measuredat": "time", "valueid": "choice", "updatedat": "updated"}
+    return rows.rename(names, strict=False).with_columns(
+        **_KEY, text=trimmed("value"), author=trimmed("registeredby")
+    )
 
 
 def _drugs(rows: pl.DataFrame) -> pl.DataFrame:

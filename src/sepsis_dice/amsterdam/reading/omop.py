@@ -133,7 +133,7 @@ def read(pipeline: Pipeline) -> None:
 
 def _epoch(text: pl.Series) -> pl.Series:
     """Milliseconds since 1970. Exports end their times with nothing, `+00:00` or ` UTC`."""
-    plain = text.str.head(19).replace("", None)
+    plain = text.to_frame().select(trimmed(text.name).str.head(19)).to_series()
     times = plain.str.to_datetime("%Y-%m-%d %H:%M:%S", time_unit="ms", strict=False)
     if times.null_count() > plain.null_count():
         iso = plain.str.to_datetime("%Y-%m-%dT%H:%M:%S", time_unit="ms", strict=False)
@@ -211,7 +211,8 @@ def _processes(
 def _measurements(
     anchors: pl.DataFrame, unit_names: set[str], kind: str, rows: pl.DataFrame
 ) -> dict[str, pl.DataFrame]:
-    rows = _with_anchor(rows, anchors)
+    names = (f"{kind}_source_value", "unit_source_value")
+    rows = _with_anchor(rows, anchors).with_columns(map(trimmed, names))
     unit_names.update(rows["unit_source_value"].unique().drop_nulls())
     name, time = rows[f"{kind}_source_value"], pl.col("time")
     rows = rows.select(
@@ -219,7 +220,7 @@ def _measurements(
         item=_codes(name),
         time=_epoch(rows[f"{kind}_datetime"]) - rows["anchor"],
         value="value_as_number",
-        unit=_codes(rows["unit_source_value"].replace("", None)),
+        unit=_codes(rows["unit_source_value"]),
         text=trimmed("value_source_value"),
         event=rows.get_column("measurement_event_id", default=pl.lit(None, pl.Int64)),
         is_weight=name == WEIGHT,
@@ -242,7 +243,7 @@ def _measurements(
 
 def _drugs(anchors: pl.DataFrame, rows: pl.DataFrame) -> dict[str, pl.DataFrame]:
     rows = _with_anchor(rows, anchors).with_columns(
-        pl.col("drug_source_value")
+        trimmed("drug_source_value")
         .str.extract_groups(r"^(?P<name>.*) \((?P<route>[^()]*)\)$")
         .struct.unnest(),
         pl.col("sig").str.extract_groups(_SIG).struct.unnest(),

@@ -25,8 +25,8 @@ MINUTES = {"min": 1.0, "uur": 60.0, "dag": 1440.0}
 
 
 def trimmed(column: str) -> pl.Expr:
-    """Text without outer spaces; null if nothing is left."""
-    return pl.col(column).str.strip_chars().replace("", None)
+    """Text without outer spaces; null if nothing is left, or R's `NA`."""
+    return pl.col(column).str.strip_chars().replace(["", "NA"], None)
 
 
 def died_in_icu(destination: str) -> pl.Expr:
