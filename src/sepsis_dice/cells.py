@@ -14,6 +14,8 @@ COMMA_NUMBER = r"^[-+]?\d*,\d+([eE][-+]?\d+)?$"
 # 1,234 and 1.234 may each be a thousand and more, or little over one.
 THOUSANDS = r"^[-+]?[1-9]\d{{0,2}}[{}]\d{{3}}$"
 NUMBER_LIKE = r"^[-+−(]?[.,]?\d[\d.,\s]*([eE][-+]?\d+)?[-)%]?$"
+WITH_UNIT = r"^[-+−]?\d[\d.,]*\s*([^\d.,\s]\D*\d?)$"
+_MOST_LABELS_WITH_UNIT = 20  # "50 mg" and "100 mg" may be labels; hundreds are measurements
 
 
 def tidy_cells(frame: pl.DataFrame, ids: Collection[str], semicolons: bool) -> pl.DataFrame:
@@ -121,15 +123,16 @@ def flags(frame: pl.DataFrame, name: str) -> pl.Series:
 
 
 def is_text_feature(frame: pl.DataFrame, name: str) -> bool:
-    """Whether a feature holds labels. Numbers with a stray word among them are refused."""
+    """Whether a feature holds labels. Numbers with units or a stray word are refused."""
     column = frame[name]
     if column.dtype.is_numeric() or column.dtype in (pl.Boolean, pl.Null):
         return False
     words = as_text(column).drop_nulls()
-    mostly = (
-        2 * each.str.contains(NUMBER_LIKE).sum() > len(each) for each in (words, words.unique())
-    )
-    if column.dtype == pl.String and any(mostly):
+    distinct = words.unique()
+    mostly = (2 * each.str.contains(NUMBER_LIKE).sum() > len(each) for each in (words, distinct))
+    units = distinct.str.extract(WITH_UNIT).drop_nulls().unique_counts().to_numpy()
+    measured = units.max(initial=0) > max(_MOST_LABELS_WITH_UNIT, len(distinct) / 2)
+    if column.dtype == pl.String and (measured or any(mostly)):
         numbers(frame, name)
         return False
     return True

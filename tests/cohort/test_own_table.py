@@ -102,11 +102,23 @@ def test_ids_that_differ_in_leading_zeros_stay_apart(read):
         ("7,a,4", "7,b,4", "'person'"),
         ("2.5", "high", "'lactate', row 2"),
         ("2.5", "inf", "'lactate', row 2"),
+        ("M,,\n", "M,,\n40,Total,11,14,,3,\n", "'person', row 6: .* no row of totals"),
     ],
 )
 def test_faults_are_named(read, old, new, message):
     with pytest.raises(InputError, match=message):
         read(TABLE.replace(old, new))
+
+
+@pytest.mark.parametrize("unit", [" mmol/l", "kg", " kg/m2", " °C"])
+def test_measurements_with_a_unit_are_not_taken_for_labels(read, unit):
+    def table(levels):
+        rows = (f"{n},{n},1,{n % levels}.5{unit},F,{n % 2},Alive\n" for n in range(60))
+        return TABLE.splitlines(keepends=True)[0] + "".join(rows)
+
+    with pytest.raises(InputError, match=f"'lactate', row 1: .* found '0.5{unit}'"):
+        read(table(30))
+    assert read(table(3)).stays["x_lactate"].n_unique() == 3
 
 
 def test_an_action_outside_the_labels_is_refused(read):

@@ -17,6 +17,7 @@ from sepsis_dice.tables import column_name, read_header, read_table, require_col
 
 # More distinct values than this are a dose that someone forgot to bin.
 _MOST_UNLABELLED_ACTIONS = 100
+_TOTAL = r"(?i)^(grand )?(totals?|totaal|sum):?$"
 
 
 class OwnCohort(NamedTuple):
@@ -39,6 +40,9 @@ def read_own_table(path: str | Path, columns: Columns) -> OwnCohort:
     episode, step = column_name(columns.episode), column_name(columns.step)
     patient = column_name(columns.patient or columns.episode)
     table = table.with_columns(_plain_ids(table[name]) for name in {episode, patient})
+    for name in (episode, patient):
+        totals = table[name].cast(pl.String).str.contains(_TOTAL)
+        refuse(table[name], totals, "an id, and no row of totals")
 
     # Cells are checked in the file's order, so that messages name its rows.
     row = " row"  # no tidy name starts with a space
