@@ -36,6 +36,8 @@ elif SETTINGS.source_kind == "raw":
 
 if SETTINGS.source_kind != "table":
     STUDY_TARGETS += ["results/figures/data_quality.png"]
+    # Memory follows the number of days, of which a synthetic extract has many for its size.
+    COHORT_MB = 2000 if SETTINGS.raw else 1000 + SETTINGS.synthetic.stays // 20
 
     if SETTINGS.cohort.concepts:
         from sepsis_dice.amsterdam.concepts import load_concepts
@@ -76,7 +78,7 @@ if SETTINGS.source_kind != "table":
             ENV
         threads: 2
         resources:
-            mem_mb=scaled(2000 * max(1, 12 // SETTINGS.cohort.step_hours), 0.8),
+            mem_mb=scaled(COHORT_MB * max(1, 12 // SETTINGS.cohort.step_hours), 0.8),
             runtime=scaled(10, per_input_mb=0.005),
         params:
             settings=plain(SETTINGS.cohort),

@@ -21,8 +21,8 @@ rule compare_primary:
     threads: 1
     resources:
         **gpu(SETTINGS.neural.device),
-        mem_mb=scaled(1500, per_input_mb=100),
-        runtime=scaled(15, per_input_mb=0.5),
+        mem_mb=scaled(1000, per_input_mb=40),
+        runtime=scaled(10, per_input_mb=0.1),
     params:
         treatment=SETTINGS.comparison.guideline_action,
         seed=SETTINGS.seed,
@@ -46,8 +46,8 @@ rule compare_policy:
     threads: 1
     resources:
         **gpu(SETTINGS.neural.device),
-        mem_mb=scaled(1500, per_input_mb=100),
-        runtime=scaled(15, per_input_mb=0.5),
+        mem_mb=scaled(1000, per_input_mb=40),
+        runtime=scaled(10, per_input_mb=0.1),
     params:
         has_primary=lambda wildcards: wildcards.policy == SETTINGS.comparison.policy,
         seed=SETTINGS.seed,
@@ -74,8 +74,8 @@ rule estimate_neural:
     threads: 1
     resources:
         **gpu(SETTINGS.neural.device),
-        mem_mb=scaled(1500, per_input_mb=100),
-        runtime=scaled(15, per_input_mb=0.5),
+        mem_mb=scaled(1000, per_input_mb=40),
+        runtime=scaled(10, per_input_mb=0.1),
     params:
         widths=SETTINGS.neural.hidden,
         fits=SETTINGS.neural.seeds,
@@ -103,7 +103,7 @@ rule train_curves:
     threads: 1
     resources:
         **gpu(SETTINGS.neural.device),
-        mem_mb=scaled(1500, per_input_mb=100),
+        mem_mb=scaled(1000, per_input_mb=40),
         runtime=10 + SETTINGS.curves.steps * SETTINGS.curves.seeds // 500,
     params:
         settings=plain(SETTINGS.curves),

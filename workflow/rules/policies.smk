@@ -40,7 +40,7 @@ rule train_actor_critic:
         ENV
     threads: 1
     resources:
-        mem_mb=scaled(1500, per_input_mb=100),
+        mem_mb=scaled(1000, per_input_mb=40),
         runtime=scaled(10 + SETTINGS.actor_critic.steps // 200, per_input_mb=0.1),
     params:
         settings=plain(SETTINGS.actor_critic),
@@ -85,7 +85,7 @@ rule decide_actor_critic:
         ENV
     threads: 1
     resources:
-        mem_mb=scaled(1500, per_input_mb=100),
+        mem_mb=scaled(1000, per_input_mb=40),
         runtime=scaled(5, per_input_mb=0.05),
     script:
         "../scripts/decide_actor_critic.py"
