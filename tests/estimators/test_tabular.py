@@ -10,7 +10,7 @@ from scipy import sparse
 
 from sepsis_dice.evaluation.coin import tilt
 from sepsis_dice.evaluation.evaluate import evaluate_transitions
-from sepsis_dice.evaluation.linear import Resolvent
+from sepsis_dice.evaluation.linear import Resolvent, long_run
 from sepsis_dice.evaluation.model import fit_model
 from sepsis_dice.evaluation.settings import TABULAR, Settings
 from sepsis_dice.evaluation.tabular import solve
@@ -32,6 +32,17 @@ def draws(seed, states=6, actions=3, count=900, ending=0.15):
         start_row=rng.integers(states, size=40),
         state=np.arange(states),
     )
+
+
+def test_the_long_run_of_a_large_chain_keeps_each_closed_class_apart():
+    # Both halves are doubly stochastic, so each spreads its own starts evenly.
+    rng, size = np.random.default_rng(0), 1000
+    shuffles = (sparse.eye_array(size, format="csr")[rng.permutation(size)] for _ in range(4))
+    half = sum(shuffles) / 4
+    start = np.zeros(2 * size)
+    start[[0, size]] = 0.3, 0.7
+    found = long_run(sparse.block_diag([half, half.T], format="csr"), start)
+    np.testing.assert_allclose(found, np.repeat([0.3, 0.7], size) / size, rtol=1e-8)
 
 
 def pair_model(data):

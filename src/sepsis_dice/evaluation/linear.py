@@ -20,7 +20,7 @@ class Resolvent:
         self.size = chain.shape[0]
         self.matrix = sparse.eye_array(self.size, format="csr") - gamma * chain
         # Factors of a large, well-mixed chain fill in, but there iteration converges fast.
-        self._iterate = self.size > _DIRECT_STATES and gamma != VANISHING_DISCOUNT
+        self._iterate = self.size > _DIRECT_STATES
 
     def values(self, reward: np.ndarray) -> np.ndarray:
         """The discounted sum of `reward` ahead of each state."""
@@ -32,9 +32,8 @@ class Resolvent:
 
     def _solve(self, right: np.ndarray, transposed: bool) -> np.ndarray:
         if self._iterate:
-            matrix = self.matrix.T if transposed else self.matrix
-            solution, failed = sparse_linalg.gmres(matrix, right, rtol=1e-12, restart=60, maxiter=6)
-            if not failed:
+            solution = _iterated(self.matrix.T if transposed else self.matrix, right)
+            if solution is not None:
                 return solution
             self._iterate = False
         if isinstance(self._factors, tuple):
@@ -46,6 +45,11 @@ class Resolvent:
         if self.size <= _DENSE_STATES and self.matrix.nnz > 6 * self.size:
             return linalg.lu_factor(self.matrix.toarray(), overwrite_a=True, check_finite=False)
         return sparse_linalg.splu(self.matrix.tocsc())
+
+
+def _iterated(matrix: sparse.sparray, right: np.ndarray) -> np.ndarray | None:
+    solution, failed = sparse_linalg.gmres(matrix, right, rtol=1e-12, restart=60, maxiter=6)
+    return None if failed else solution
 
 
 def reaches(chain: sparse.csr_array, goal: np.ndarray) -> np.ndarray:
@@ -67,7 +71,12 @@ def scale_rows(matrix: sparse.csr_array, factor: np.ndarray) -> sparse.csr_array
 
 
 def long_run(chain: sparse.csr_array, start: np.ndarray) -> np.ndarray:
-    """The eigenvector nearest eigenvalue 1 that `start` leads to, by inverse iteration."""
+    """The eigenvector nearest eigenvalue 1 that `start` leads to."""
+    if len(start) > _DIRECT_STATES and np.allclose(chain.sum(axis=1), 1, rtol=0, atol=1e-12):
+        # Singular, but iterates stay in its range, and so take from `start` only what dies out.
+        balance = (sparse.eye_array(len(start)) - chain).T
+        if (passing := _iterated(balance, balance @ start)) is not None:
+            return (start - passing).clip(min=0)
     resolvent = Resolvent(chain, VANISHING_DISCOUNT)
     share = start
     for _ in range(200):
