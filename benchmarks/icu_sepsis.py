@@ -12,9 +12,10 @@ from benchmarks.scoring import COVERS, ERROR, show
 from sepsis_dice import evaluate
 from sepsis_dice.environments.icu_sepsis import icu_sepsis
 from sepsis_dice.environments.rollouts import simulate, with_policy
+from sepsis_dice.study.estimates import estimate_table, result_rows
 
 ESTIMATORS = ["doubly-robust", "tabular-dice", "tabular-coin-dice", "sis", "wis"]
-TARGETS = {1_500: 1.5, 20_000: 0.8}
+TARGETS = {500: "none", 1_500: "an error under 1.5", 20_000: "an error under 0.8"}
 
 
 def main() -> None:
@@ -24,27 +25,29 @@ def main() -> None:
     options = parser.parse_args()
     mdp, clinicians, _ = icu_sepsis()
     policy = 0.7 * clinicians + 0.3 * mdp.optimal_policy(1)
+    truth = mdp.value(policy, 1)
+    gain = truth - mdp.value(clinicians, 1)
     for stays, target in TARGETS.items():
         rows = []
         for seed in range(options.first_seed, options.first_seed + options.repeats):
             table = with_policy(simulate(mdp, clinicians, stays, seed), policy)
-            rows += evaluate(table, estimators=ESTIMATORS, seed=seed)["estimates"]
-        scores = pl.DataFrame(
-            rows, ["estimator", "value", "lower", "upper", "unsupported"], infer_schema_length=None
-        )
+            rows += result_rows(evaluate(table, estimators=ESTIMATORS, seed=seed))
         summary = (
-            scores.with_columns(pl.col("lower", "upper").cast(float), truth=mdp.value(policy, 1))
+            estimate_table(rows)
+            .with_columns(truth=truth)
             .group_by("estimator", maintain_order=True)
             .agg(
                 bias=ERROR.mean(),
                 mean_absolute_error=ERROR.abs().mean(),
                 intervals=pl.col("lower").count(),
                 coverage=100 * COVERS.mean(),
+                gain_coverage=100
+                * pl.lit(gain).is_between("difference_lower", "difference_upper").mean(),
                 width=100 * (pl.col("upper") - pl.col("lower")).mean(),
                 unsupported=pl.col("unsupported").mean(),
             )
         )
-        show(f"{stays:,} stays (target: an error under {target})", summary)
+        show(f"{stays:,} stays (target: {target})", summary)
 
 
 if __name__ == "__main__":

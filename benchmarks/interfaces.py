@@ -78,11 +78,15 @@ def targets(folder: Path, _: argparse.Namespace) -> None:
 
 
 def growth(folder: Path, _: argparse.Namespace) -> None:
-    """The largest tabular case, and ten times it."""
+    """The largest cases on states and on features, and ten times them."""
     for rows in (2_000_000, 20_000_000):
         write_table(table := folder / "states.parquet", "states", rows)
         cost = measure([SEPSIS_DICE, "evaluate", table, "--estimator", "tabular-dice"], folder)
-        print(f"{rows:>12,} rows {cost}", flush=True)
+        print(f"{rows:>12,} rows on states    {cost}", flush=True)
+    for stays in (10_000, 100_000):
+        write_table(table := folder / "features.parquet", "plain", stays)
+        cost = measure([SEPSIS_DICE, "evaluate", table], folder)
+        print(f"{stays:>12,} stays on features {cost}", flush=True)
 
 
 def estimators(folder: Path, options: argparse.Namespace) -> None:
