@@ -1,3 +1,4 @@
+from dataclasses import replace
 from importlib.util import find_spec
 
 import gymnasium as gym
@@ -52,6 +53,14 @@ def test_icu_sepsis_has_its_published_values():
     for gamma, expected in [(1, [0.7818, 0.7801, 0.8751]), (0.9, [0.4420, 0.4368, 0.4520])]:
         assert [mdp.value(p, gamma) for p in policies] == pytest.approx(expected, abs=5e-5)
     assert mdp.value(mdp.optimal_policy(0.9), 1) == pytest.approx(0.8288, abs=5e-5)
+
+
+@pytest.mark.skipif(not find_spec("icu_sepsis"), reason="icu-sepsis is not installed")
+def test_rounding_does_not_choose_between_equal_actions():
+    mdp, _, _ = icu_sepsis()
+    noise = np.random.default_rng(0).normal(0, 1e-15, len(mdp.move_reward))
+    shaken = replace(mdp, move_reward=mdp.move_reward + noise)
+    assert (shaken.optimal_policy(1) == mdp.optimal_policy(1)).all()
 
 
 def test_absorbing_ignores_actions_and_pays_its_reward():

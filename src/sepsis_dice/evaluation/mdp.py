@@ -135,8 +135,10 @@ class FiniteMDP:
         while True:
             values = np.where(allowed, self.action_values(policy, gamma), -np.inf)
             current = (policy * np.where(allowed, values, 0)).sum(axis=1)
-            better = values.max(axis=1) > current + 1e-12 * (1 + np.abs(current))
-            better |= policy.max(axis=1) < 1
+            rounding, best = 1e-12 * (1 + np.abs(current)), values.max(axis=1)
+            better = (best > current + rounding) | (policy.max(axis=1) < 1)
             if not better.any():
                 return policy
-            policy[better] = choices[values[better].argmax(axis=1)]
+            # The first of equals: rounding, which differs between processors, must not choose.
+            tied = values >= (best - rounding / 2)[:, None]
+            policy[better] = choices[tied[better].argmax(axis=1)]
