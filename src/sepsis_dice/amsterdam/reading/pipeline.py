@@ -27,6 +27,7 @@ from sepsis_dice.errors import InputError
 # A block's rows, by the name of the typed table they go to, or `KEPT` to be handed back.
 Convert = Callable[[pl.DataFrame], Mapping[str, pl.DataFrame]]
 KEPT = "kept"
+_SPARE_LANES = 2  # a worker waits on Polars' pool half of the time, which would leave cores idle
 # What the cohort takes a null in `numbers` to mean anyway.
 _BLANKS = {"item": 0, "time": SENTINEL_TIME, "value": float("nan"), "unit": 0, "fluid_out": 0}
 
@@ -144,7 +145,7 @@ class Pipeline:
             header, rest = read_header(stream, source.name, layout)
             # Blocks go to the workers in turn, so the same input always gives the same files.
             lanes = []
-            for lane in range(self._threads):
+            for lane in range(self._threads + _SPARE_LANES):
                 parts = _Parts(self._folder, f"{name}-{lane}")
                 stack.callback(parts.close)
                 lanes.append((stack.enter_context(ThreadPoolExecutor(1)), parts))
