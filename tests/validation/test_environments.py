@@ -17,6 +17,9 @@ from sepsis_dice.validation.q_learning import softmax_q_learning
 
 DOWN, RIGHT = 1, 2
 TO_THE_GOAL = [DOWN, DOWN, RIGHT, DOWN, RIGHT, RIGHT]
+needs_icu_sepsis = pytest.mark.skipif(
+    not find_spec("icu_sepsis"), reason="icu-sepsis is not installed"
+)
 
 
 @pytest.mark.parametrize("ending", ["absorbing", "terminal"])
@@ -46,7 +49,7 @@ def test_boyan_follows_its_recursion(length, long_step, gamma):
     assert chain.value(boyan_policy(chain, long_step), gamma) == pytest.approx(np.mean(values))
 
 
-@pytest.mark.skipif(not find_spec("icu_sepsis"), reason="icu-sepsis is not installed")
+@needs_icu_sepsis
 def test_icu_sepsis_has_its_published_values():
     mdp, clinicians, _ = icu_sepsis()
     policies = clinicians, np.full_like(clinicians, 1 / 25), mdp.optimal_policy(1)
@@ -55,7 +58,7 @@ def test_icu_sepsis_has_its_published_values():
     assert mdp.value(mdp.optimal_policy(0.9), 1) == pytest.approx(0.8288, abs=5e-5)
 
 
-@pytest.mark.skipif(not find_spec("icu_sepsis"), reason="icu-sepsis is not installed")
+@needs_icu_sepsis
 def test_rounding_does_not_choose_between_equal_actions():
     mdp, _, _ = icu_sepsis()
     noise = np.random.default_rng(0).normal(0, 1e-15, len(mdp.move_reward))
