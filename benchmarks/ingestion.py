@@ -26,11 +26,12 @@ from sepsis_dice.amsterdam.reading.csv_blocks import BLOCK_BYTES
 from sepsis_dice.amsterdam.reading.ingest import ingest
 from sepsis_dice.amsterdam.reading.sources import open_extract
 from sepsis_dice.amsterdam.records import open_records
-from sepsis_dice.amsterdam.settings import CohortSettings, SyntheticSettings
 from sepsis_dice.amsterdam.steps import build_cohort
 from sepsis_dice.amsterdam.synthetic.files import write_extract
 from sepsis_dice.cohort.settings import Split
 from sepsis_dice.cohort.split import split_by_patient
+from sepsis_dice.icu.patients.settings import SyntheticSettings
+from sepsis_dice.icu.settings import CohortSettings
 
 REAL_NUMERIC_ROWS = 977_625_612
 THREADS = 2

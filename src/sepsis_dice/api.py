@@ -10,7 +10,7 @@ from typing import Any
 from sepsis_dice.evaluation.episodes import ID_COLUMNS, to_transitions
 from sepsis_dice.evaluation.settings import Settings, check_estimators
 from sepsis_dice.evaluation.transitions import Transitions
-from sepsis_dice.tables import from_frame, read_table
+from sepsis_dice.files.tables import from_frame, read_table
 
 logger = logging.getLogger(__name__)
 

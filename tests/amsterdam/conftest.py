@@ -1,8 +1,9 @@
 import pytest
 
-from sepsis_dice.amsterdam.settings import CohortSettings, SyntheticSettings
 from sepsis_dice.amsterdam.synthetic.files import write_extract
 from sepsis_dice.amsterdam.synthetic.truth import build_world
+from sepsis_dice.icu.patients.settings import SyntheticSettings
+from sepsis_dice.icu.settings import CohortSettings
 from tests.amsterdam.handmade import Handmade
 
 SMALL = SyntheticSettings(stays=250)

@@ -7,9 +7,9 @@ from pathlib import Path
 from sepsis_dice.amsterdam.concepts import load_concepts
 from sepsis_dice.amsterdam.reading.ingest import ingest
 from sepsis_dice.amsterdam.records import open_records
-from sepsis_dice.amsterdam.settings import CohortSettings
 from sepsis_dice.amsterdam.steps import build_cohort
 from sepsis_dice.amsterdam.synthetic.legacy_files import COLUMNS
+from sepsis_dice.icu.settings import CohortSettings
 
 HOUR = 3_600_000
 PLATELETS, CREATININE, PRESSURE, HEART_RATE, URINE = 9964, 9941, 6642, 6640, 8794

@@ -4,9 +4,9 @@ from sepsis_dice.amsterdam.concepts import load_concepts
 from sepsis_dice.amsterdam.quality import quality_table
 from sepsis_dice.amsterdam.reading.ingest import ingest
 from sepsis_dice.amsterdam.records import open_records
-from sepsis_dice.amsterdam.settings import CohortSettings
 from sepsis_dice.amsterdam.steps import build_cohort
 from sepsis_dice.figures.data_quality import data_quality
+from sepsis_dice.icu.settings import CohortSettings
 
 
 def texts(figure):

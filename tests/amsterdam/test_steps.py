@@ -7,13 +7,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from polars.testing import assert_frame_equal
 
-from sepsis_dice.amsterdam import feature_sets
 from sepsis_dice.amsterdam.records import DAY, HOUR, Records
-from sepsis_dice.amsterdam.settings import CohortSettings
 from sepsis_dice.amsterdam.steps import build_cohort
 from sepsis_dice.cohort.settings import Split
 from sepsis_dice.cohort.split import split_by_patient
 from sepsis_dice.errors import InputError
+from sepsis_dice.icu import feature_sets
+from sepsis_dice.icu.settings import CohortSettings
 from tests.amsterdam.handmade import CEFTRIAXONE, HEART_RATE, HYDROCORTISONE, PLATELETS, URINE
 
 STATE = pl.exclude("action", "reward", "terminal")

@@ -10,11 +10,12 @@ from sepsis_dice.amsterdam.concepts import load_concepts
 from sepsis_dice.amsterdam.features import features
 from sepsis_dice.amsterdam.grid import Grid
 from sepsis_dice.amsterdam.records import DAY, Records
-from sepsis_dice.amsterdam.settings import CohortSettings, SyntheticSettings
 from sepsis_dice.amsterdam.summary import summarise
 from sepsis_dice.amsterdam.synthetic import patients as model
 from sepsis_dice.amsterdam.synthetic.truth import build_world, true_survival
 from sepsis_dice.errors import InputError
+from sepsis_dice.icu.patients.settings import SyntheticSettings
+from sepsis_dice.icu.settings import CohortSettings
 
 BINS = np.eye(5)
 

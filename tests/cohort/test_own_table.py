@@ -4,8 +4,8 @@ import polars as pl
 import pytest
 import yaml
 
+from sepsis_dice.cohort.columns import Columns
 from sepsis_dice.cohort.own_table import read_own_table
-from sepsis_dice.cohort.settings import Columns
 from sepsis_dice.errors import InputError
 from sepsis_dice.section import validated
 

@@ -11,11 +11,11 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from sepsis_dice import tables
 from sepsis_dice.errors import InputError
 from sepsis_dice.evaluation import episodes
 from sepsis_dice.evaluation.episodes import ID_COLUMNS, to_transitions
-from sepsis_dice.tables import from_frame, read_header, read_table
+from sepsis_dice.files import tables
+from sepsis_dice.files.tables import from_frame, read_header, read_table
 
 
 def assert_same(got, expected):

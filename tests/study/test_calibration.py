@@ -5,8 +5,8 @@ from sepsis_dice.evaluation.settings import ESTIMATORS
 from sepsis_dice.figures.calibration import calibration_figure
 from sepsis_dice.figures.style import save
 from sepsis_dice.study.calibration import Design, calibration_batch
+from sepsis_dice.study.calibration_settings import Calibration
 from sepsis_dice.study.calibration_summary import calibration_summary
-from sepsis_dice.study.settings import Calibration
 
 
 def test_rates_on_a_worked_example():

@@ -1,8 +1,8 @@
 from pathlib import Path
 
 from sepsis_dice.amsterdam.reading.sources import WRITTEN
-from sepsis_dice.amsterdam.settings import SyntheticSettings
 from sepsis_dice.amsterdam.synthetic.files import write_extract
+from sepsis_dice.icu.patients.settings import SyntheticSettings
 from sepsis_dice.job import job
 
 with job(snakemake) as output:

@@ -1,6 +1,6 @@
 from sepsis_dice.actions import action_table
+from sepsis_dice.cohort.columns import Columns
 from sepsis_dice.cohort.own_table import read_own_table
-from sepsis_dice.cohort.settings import Columns
 from sepsis_dice.job import job
 
 with job(snakemake) as output:

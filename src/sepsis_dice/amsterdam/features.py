@@ -6,10 +6,10 @@ import numpy as np
 import polars as pl
 
 from sepsis_dice.amsterdam.concepts import Concepts
-from sepsis_dice.amsterdam.feature_sets import STATISTICS
 from sepsis_dice.amsterdam.grid import Grid
 from sepsis_dice.amsterdam.records import DAY
 from sepsis_dice.amsterdam.summary import Summary
+from sepsis_dice.icu.feature_sets import STATISTICS
 
 STEROID = "corticosteroid"
 _FROM_ADMISSION = ("age", "female", "weight", "admission_count", "recent_era")

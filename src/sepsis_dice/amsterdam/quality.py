@@ -10,8 +10,8 @@ from sepsis_dice.amsterdam import tally as fates
 from sepsis_dice.amsterdam.concepts import Concepts
 from sepsis_dice.amsterdam.reading.vocabulary import MEDIUM_CARE
 from sepsis_dice.amsterdam.sepsis import episodes
-from sepsis_dice.amsterdam.settings import CohortSettings
 from sepsis_dice.amsterdam.steps import Cohort
+from sepsis_dice.icu.settings import CohortSettings
 
 logger = logging.getLogger(__name__)
 

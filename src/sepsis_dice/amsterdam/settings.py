@@ -1,76 +1,10 @@
-"""Settings of the synthetic extract and of the cohort drawn from an extract."""
+"""The config's sections about an extract."""
 
-from itertools import pairwise
-from typing import Literal
+from pydantic import Field
 
-from pydantic import Field, field_validator
-
+from sepsis_dice.icu.patients.settings import SyntheticSettings
+from sepsis_dice.icu.settings import CohortSettings
 from sepsis_dice.section import Section
-
-Scenario = Literal["effect", "none", "confounded"]
-Release = Literal["legacy", "omop"]
-
-
-class SyntheticSettings(Section):
-    """The made-up extract that is studied when neither `raw` nor `table` is set."""
-
-    stays: int = Field(
-        4300, ge=20, le=200_000, description="ICU admissions; about 7 in 10 enter the cohort."
-    )
-    scenario: Scenario = Field(
-        "effect",
-        description="effect: steroid helps some and harms others. none: it changes no outcome. "
-        "confounded: it changes no outcome, and a hidden cause raises both dose and death.",
-    )
-    release: Release = Field("legacy", description="File format: legacy (v1.0.2) or omop (v1.5.0).")
-    device_minutes: int = Field(
-        360, ge=1, le=720, description="Minutes between monitor rows; the real database has 1."
-    )
-    other_channels: int = Field(
-        1, ge=0, le=200, description="Monitor channels, and daily drugs, outside every concept."
-    )
-
-
-class CohortSettings(Section):
-    """How an AmsterdamUMCdb extract becomes decisions."""
-
-    step_hours: int = Field(
-        24, ge=4, le=168, description="Hours between decisions: a divisor or a multiple of 24."
-    )
-    dose_edges: list[float] = Field(
-        [0.0, 100.0, 200.0, 300.0],
-        min_length=1,
-        description="Upper edges, inclusive, of the dose bins in mg hydrocortisone per 24 hours. "
-        "One more bin lies above the last.",
-    )
-    outcome_hours: float = Field(
-        0.0, ge=0, description="A death up to this many hours after ICU discharge counts too."
-    )
-    max_steps: int | None = Field(
-        None, ge=1, description="Cut a stay off after this many decisions; empty follows it all."
-    )
-    medium_care: bool = Field(True, description="Keep stays spent wholly in medium care.")
-    concepts: str | None = Field(
-        None, description="A YAML file of concepts that add to or amend the built-in ones."
-    )
-
-    @field_validator("step_hours")
-    @classmethod
-    def _fits_days(cls, hours: int) -> int:
-        if 24 % hours and hours % 24:
-            raise ValueError("must be a divisor or a multiple of 24")
-        return hours
-
-    @field_validator("dose_edges")
-    @classmethod
-    def _rises(cls, edges: list[float]) -> list[float]:
-        if not (edges[0] >= 0 and all(low < high for low, high in pairwise(edges))):
-            raise ValueError("must rise strictly, from 0 or above")
-        return edges
-
-    @property
-    def n_actions(self) -> int:
-        return len(self.dose_edges) + 1
 
 
 class AmsterdamConfig(Section):

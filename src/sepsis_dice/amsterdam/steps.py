@@ -13,9 +13,9 @@ from sepsis_dice.amsterdam.grid import Grid
 from sepsis_dice.amsterdam.reading.vocabulary import MEDIUM_CARE
 from sepsis_dice.amsterdam.records import DAY, HOUR, Records
 from sepsis_dice.amsterdam.sepsis import Sepsis, find_sepsis
-from sepsis_dice.amsterdam.settings import CohortSettings
 from sepsis_dice.amsterdam.summary import Summary, summarise
 from sepsis_dice.errors import InputError
+from sepsis_dice.icu.settings import CohortSettings
 
 _LONGEST_STAY_DAYS = 1000
 _FEWEST_SOFA_COMPONENTS = 3

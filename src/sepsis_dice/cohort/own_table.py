@@ -8,12 +8,12 @@ import numpy as np
 import polars as pl
 
 from sepsis_dice.actions import bin_doses, dose_labels
-from sepsis_dice.cells import FLAG_WORDS, as_text, is_text_feature, numbers, refuse
+from sepsis_dice.cohort.columns import Columns, Label
 from sepsis_dice.cohort.roles import feature_column
-from sepsis_dice.cohort.settings import Columns, Label
 from sepsis_dice.errors import InputError
 from sepsis_dice.evaluation.episodes import order_episodes
-from sepsis_dice.tables import column_name, read_header, read_table, require_columns
+from sepsis_dice.files.cells import FLAG_WORDS, as_text, is_text_feature, numbers, refuse
+from sepsis_dice.files.tables import column_name, read_header, read_table, require_columns
 
 # More distinct values than this are a dose that someone forgot to bin.
 _MOST_UNLABELLED_ACTIONS = 100

@@ -5,7 +5,9 @@ import re
 import numpy as np
 import polars as pl
 
-from sepsis_dice.cells import (
+from sepsis_dice.errors import InputError
+from sepsis_dice.evaluation.transitions import Transitions
+from sepsis_dice.files.cells import (
     as_text,
     flags,
     is_text_feature,
@@ -14,9 +16,13 @@ from sepsis_dice.cells import (
     refuse,
     whole_numbers,
 )
-from sepsis_dice.errors import InputError
-from sepsis_dice.evaluation.transitions import Transitions
-from sepsis_dice.tables import MAX_CELLS, MAX_COLUMNS, check_limit, check_size, require_columns
+from sepsis_dice.files.tables import (
+    MAX_CELLS,
+    MAX_COLUMNS,
+    check_limit,
+    check_size,
+    require_columns,
+)
 
 ID_COLUMNS = ("episode", "patient", "state")
 MAX_ACTIONS = 1_000

@@ -7,13 +7,14 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from sepsis_dice.amsterdam.settings import CohortSettings, Scenario, SyntheticSettings
 from sepsis_dice.amsterdam.synthetic.truth import Policy, World, build_world, true_survival
 from sepsis_dice.cohort.clusters import Clustering, fit_clusters
 from sepsis_dice.cohort.encoding import fit_encoding
 from sepsis_dice.cohort.settings import Clusters, Split
 from sepsis_dice.cohort.split import part, split_by_patient
 from sepsis_dice.evaluation.settings import Settings
+from sepsis_dice.icu.patients.settings import Scenario, SyntheticSettings
+from sepsis_dice.icu.settings import CohortSettings
 from sepsis_dice.policies.actor_critic import train_actor_critic
 from sepsis_dice.policies.ppo import train_on_mdp
 from sepsis_dice.policies.settings import ActorCritic, StudyPPO

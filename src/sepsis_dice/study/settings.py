@@ -4,10 +4,11 @@ from typing import Literal
 
 from pydantic import Field, PositiveFloat, PositiveInt
 
-from sepsis_dice.amsterdam.settings import Scenario
-from sepsis_dice.cohort.settings import Clusters, Columns, Split
+from sepsis_dice.cohort.columns import Columns
+from sepsis_dice.cohort.settings import Clusters, Split
 from sepsis_dice.policies.settings import ActorCritic, StudyPPO
 from sepsis_dice.section import Gamma, Section
+from sepsis_dice.study.calibration_settings import Calibration
 
 PolicyName = Literal[
     "actor-critic", "ppo-evaluation", "ppo-exploratory", "guideline", "never", "always", "random"
@@ -80,32 +81,6 @@ class Comparison(Section):
         description="Action of the guideline (in shock) and always comparators, if there are "
         "that many. In an extract, 2 is above 100 and up to 200 mg a day.",
     )
-
-
-class Calibration(Section):
-    repeats: int = Field(
-        150, ge=2, description="Fresh test cohorts in each scenario. 150 take about an hour of CPU."
-    )
-    repeats_per_training: PositiveInt = Field(
-        10,
-        description="Repeats that share their policies, and so their true survival. "
-        "With 1, every repeat trains anew.",
-    )
-    scenarios: list[Scenario] = Field(
-        ["effect", "none", "confounded"], min_length=1, description="Worlds to repeat the study in."
-    )
-    truth_stays: int = Field(
-        6000,
-        ge=20,
-        le=200_000,
-        description="Admissions through which a policy is run for its truth.",
-    )
-
-    @property
-    def batches(self) -> list[int]:
-        """The number of repeats after each training."""
-        size = self.repeats_per_training
-        return [min(size, self.repeats - done) for done in range(0, self.repeats, size)]
 
 
 class StudyConfig(Section):

@@ -8,11 +8,11 @@ import polars as pl
 
 from sepsis_dice.amsterdam.reading.vocabulary import CARDIAC_SURGERY
 from sepsis_dice.amsterdam.records import DAY, HOUR, MINUTE, Records, conform
-from sepsis_dice.amsterdam.settings import SyntheticSettings
 from sepsis_dice.amsterdam.synthetic import patients as model
 from sepsis_dice.amsterdam.synthetic.measurement_rows import chart_measurements
 from sepsis_dice.amsterdam.synthetic.patients import Patients
 from sepsis_dice.amsterdam.synthetic.treatment_rows import STEROID_GIVEN_BY, chart_treatments
+from sepsis_dice.icu.patients.settings import SyntheticSettings
 
 Tables = dict[str, pl.DataFrame]
 _ROWS_PER_CHUNK = 600_000

@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
-from sepsis_dice.amsterdam.settings import SyntheticSettings
 from sepsis_dice.amsterdam.synthetic.extract import simulate
 from sepsis_dice.amsterdam.synthetic.legacy_files import write_legacy
 from sepsis_dice.amsterdam.synthetic.omop_files import write_omop
+from sepsis_dice.icu.patients.settings import SyntheticSettings
 
 
 def write_extract(settings: SyntheticSettings, seed: int, folder: Path) -> None:

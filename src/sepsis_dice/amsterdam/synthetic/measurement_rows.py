@@ -4,11 +4,11 @@ import numpy as np
 import polars as pl
 
 from sepsis_dice.amsterdam.concepts import load_concepts
-from sepsis_dice.amsterdam.settings import SyntheticSettings
 from sepsis_dice.amsterdam.synthetic import patients as model
 from sepsis_dice.amsterdam.synthetic.patients import Patients
 from sepsis_dice.amsterdam.synthetic.rows import Rows
 from sepsis_dice.amsterdam.synthetic.signals import SIGNALS, Signal
+from sepsis_dice.icu.patients.settings import SyntheticSettings
 
 FIRST_OTHER_CHANNEL = 30_001  # invented ids, above the real ones
 _CHANNELS_PER_LIST = 20

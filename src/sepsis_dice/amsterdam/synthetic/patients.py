@@ -10,7 +10,7 @@ from collections.abc import Callable
 import numpy as np
 
 from sepsis_dice.amsterdam.reading.vocabulary import AGES, WEIGHTS
-from sepsis_dice.amsterdam.settings import Scenario
+from sepsis_dice.icu.patients.settings import Scenario
 
 # One array per attribute, one entry per patient on one day.
 Patients = dict[str, np.ndarray]

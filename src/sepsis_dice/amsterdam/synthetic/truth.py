@@ -11,13 +11,14 @@ from sepsis_dice.amsterdam.concepts import Concepts, load_concepts
 from sepsis_dice.amsterdam.features import features
 from sepsis_dice.amsterdam.grid import Grid
 from sepsis_dice.amsterdam.records import DAY, Records
-from sepsis_dice.amsterdam.settings import CohortSettings, SyntheticSettings
 from sepsis_dice.amsterdam.steps import build_cohort
 from sepsis_dice.amsterdam.summary import summarise
 from sepsis_dice.amsterdam.synthetic import patients as model
 from sepsis_dice.amsterdam.synthetic.extract import SyntheticExtract, chart, simulate
 from sepsis_dice.amsterdam.synthetic.patients import Patients
 from sepsis_dice.errors import InputError
+from sepsis_dice.icu.patients.settings import SyntheticSettings
+from sepsis_dice.icu.settings import CohortSettings
 
 # From rows of `x_*` features to each row's probabilities of the actions.
 Policy = Callable[[pl.DataFrame], np.ndarray]

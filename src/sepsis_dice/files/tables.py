@@ -14,8 +14,8 @@ from typing import Any
 
 import polars as pl
 
-from sepsis_dice.cells import COMMA_NUMBER, MISSING, tidy_cells
 from sepsis_dice.errors import InputError
+from sepsis_dice.files.cells import COMMA_NUMBER, MISSING, tidy_cells
 
 MAX_ROWS = 50_000_000
 MAX_COLUMNS = 10_000

@@ -1,38 +1,4 @@
-# From an AmsterdamUMCdb extract, real or synthetic, to the cohort's decisions.
-
-from sepsis_dice.amsterdam.reading import sources
-
-if SETTINGS.source_kind == "synthetic":
-    EXTRACT = "data/synthetic"
-    EXTRACT_FILES = [
-        f"{EXTRACT}/{table}.csv"
-        for table in sources.WRITTEN[SETTINGS.synthetic.release]
-    ]
-
-    rule generate_extract:
-        """Write a made-up extract in the real files' format."""
-        output:
-            marker=f"{EXTRACT}/SYNTHETIC.txt",
-            tables=EXTRACT_FILES,
-        log:
-            "logs/generate_extract.log",
-        conda:
-            ENV
-        threads: 2
-        resources:
-            mem_mb=scaled(1500),
-            runtime=scaled(5 + SETTINGS.synthetic.stays // 1000),
-        params:
-            settings=plain(SETTINGS.synthetic),
-            seed=SETTINGS.seed,
-        script:
-            "../scripts/generate_extract.py"
-
-elif SETTINGS.source_kind == "raw":
-    EXTRACT = SETTINGS.raw
-    check(sources.check_files, Path(EXTRACT))
-    EXTRACT_FILES = or_exit(sources.files_on_disk, Path(EXTRACT))
-
+# From an extract's typed tables to the cohort's decisions.
 
 if SETTINGS.source_kind != "table":
     STUDY_TARGETS += ["results/figures/data_quality.png"]
@@ -43,25 +9,6 @@ if SETTINGS.source_kind != "table":
         from sepsis_dice.amsterdam.concepts import load_concepts
 
         check(load_concepts, SETTINGS.cohort.concepts)
-
-    rule read_extract:
-        """Stream each CSV file, once, into typed Parquet."""
-        input:
-            EXTRACT_FILES,
-        output:
-            records=directory("results/records"),
-        log:
-            "logs/read_extract.log",
-        conda:
-            ENV
-        threads: 8
-        resources:
-            mem_mb=scaled(3000),
-            runtime=scaled(10, per_input_mb=0.005),
-        params:
-            raw=lambda wildcards: EXTRACT,
-        script:
-            "../scripts/read_extract.py"
 
     rule build_cohort:
         """Score SOFA, find Sepsis-3, and cut each septic stay into decisions."""
