@@ -3,11 +3,14 @@
 import logging
 from collections.abc import Sequence
 from dataclasses import asdict, replace
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
+import polars as pl
 
 from sepsis_dice.evaluation import verdict
+from sepsis_dice.evaluation.episodes import to_transitions
 from sepsis_dice.evaluation.estimate import Estimate, FitError, return_range
 from sepsis_dice.evaluation.fits import Fits
 from sepsis_dice.evaluation.settings import IMPORTANCE, Settings
@@ -150,3 +153,79 @@ def _notes(data: Transitions, names: list[str], unsupported: float) -> list[str]
     if data.episode is not None and data.terminal.sum() < data.n_starts:
         notes.append("Cut-off episodes are completed with the fitted value of their last row.")
     return notes
+
+
+class Evaluation:
+    """Logged rows, on which any number of policies can be compared."""
+
+    def __init__(self, rows: pl.DataFrame, n_actions: int, settings: Settings) -> None:
+        self.rows, self.n_actions, self.settings = rows, n_actions, settings
+
+    @cached_property
+    def _inputs(self) -> np.ndarray:
+        from sklearn.preprocessing import OneHotEncoder
+
+        from sepsis_dice.evaluation.episodes import _features
+        from sepsis_dice.evaluation.neural.inputs import standardise
+
+        features = _features(self.rows)
+        if features is None:
+            return OneHotEncoder().fit_transform(self.rows.select("state").to_numpy())
+        return standardise(features)
+
+    @cached_property
+    def behaviour(self) -> np.ndarray:
+        from sklearn.linear_model import LogisticRegression
+
+        known = self.rows["action"].is_not_null().to_numpy()
+        action = self.rows["action"].fill_null(0).to_numpy().astype(int)
+        model = LogisticRegression(C=0.05).fit(self._inputs[known], action[known])
+        chances = np.zeros((len(action), self.n_actions))
+        chances[:, model.classes_] = model.predict_proba(self._inputs)
+        return chances
+
+    @cached_property
+    def advantage(self) -> np.ndarray:
+        from sklearn.linear_model import Ridge
+
+        total = self.rows.select(pl.col("reward").sum().over("episode")).to_series()
+        value = Ridge(300).fit(self._inputs, total).predict(self._inputs)
+        ahead = pl.col("value").shift(-1).over("episode", order_by="step")
+        error = pl.when("terminal").then("reward").otherwise(ahead) - pl.col("value")
+        return self.rows.with_columns(value=value).select(error.fill_null(0)).to_series().to_numpy()
+
+    def _transitions(self, policy: np.ndarray | None) -> Transitions:
+        if policy is None or np.isnan(policy).any():
+            policy = np.nan * self.behaviour if policy is None else policy
+            policy = np.where(np.isnan(policy), self.behaviour, policy)
+        chances = pl.DataFrame(policy, [f"pi_{a}" for a in range(self.n_actions)], orient="row")
+        return to_transitions(self.rows.drop("^pi_\\d+$").hstack(chances))
+
+    def _difference(self, policy: np.ndarray | None, against: np.ndarray | None) -> Estimate:
+        with Fits(self._transitions(policy), self.settings) as fits:
+            first, second = fits.estimate("doubly-robust"), fits.logged("doubly-robust")
+        if against is not None:
+            with Fits(self._transitions(against), self.settings) as fits:
+                second = fits.estimate("doubly-robust")
+        assert second is not None
+        return first.minus(second)
+
+    def compare(
+        self,
+        policy: np.ndarray | None,
+        against: np.ndarray | None = None,
+        estimators: Sequence[str] | None = None,
+        subgroups: Any = None,
+        checks: Sequence[dict[str, Any]] = (),
+    ) -> dict[str, Any]:
+        result = evaluate_transitions(self._transitions(policy), estimators, self.settings)
+        result |= {"against": result["logged"], "checks": list(checks), "subgroups": []}
+        result |= {"smallest_detectable": None, "lacking": [], "review": None}
+        result["confounding"] |= dict.fromkeys(("needed", "needed_interval", "strongest_feature"))
+        if against is not None:
+            other = evaluate_transitions(self._transitions(against), None, self.settings)
+            result["against"] = {key: other["estimates"][0][key] for key in result["logged"]}
+            result["difference"] = _summary(self._difference(policy, against), self.settings)
+        if failed := [check for check in checks if not check["passed"]]:
+            result |= {"verdict": "not evaluable", "reason": failed[0]["detail"]}
+        return result
