@@ -33,7 +33,37 @@ def test_new_rows_are_imputed_and_scaled_as_the_training_rows_were():
     encoding = fit_encoding(train, flag_missing=False)
     # Filled with the median, 2, the column has mean 2 and variance 16/5; the flag has SD 0.4.
     top = 2 / np.sqrt(16 / 5)
-    np.testing.assert_allclose(encode(new, encoding), [[0, 2], [top, -0.5], [top, -0.5]], atol=1e-6)
+    np.testing.assert_allclose(encode(new, encoding), [[0, 2], [top, 0], [top, 0]], atol=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("trained", "given"),
+    [
+        ("female", pl.Series(["Female"])),
+        ("Female", pl.Series([" FEMALE\u00a0"])),
+        ("female", pl.Series(["Female"], dtype=pl.Categorical)),
+        ("geïntubeerd", pl.Series(["Gei\u0308ntubeerd"])),
+        ("101", pl.Series([101])),
+        ("101", pl.Series([101.0])),
+    ],
+)
+def test_a_label_is_read_as_in_training_however_it_is_spelt(trained, given):
+    encoding = fit_encoding(pl.DataFrame({"x_t": ["male"] * 4 + [trained]}))
+    assert encode(pl.DataFrame({"x_t": given}), encoding).tolist() == [[2]]
+
+
+def test_a_hundred_hospitals_stay_apart_and_free_text_makes_no_columns():
+    row = np.arange(5000)
+    train = pl.DataFrame({"x_hospital": [f"h{i}" for i in row % 100], "x_note": row.astype(str)})
+    scores = encode(train, fit_encoding(train))
+    assert scores.shape[1] == 99
+    assert len(np.unique(scores, axis=0)) == 100
+
+
+def test_all_missing_features_are_named_at_once():
+    train = pl.DataFrame({"x_a": [0, 1], "x_b": [1, 0], "x_c": [2, 5]})
+    with pytest.raises(InputError, match="x_a, x_c"):
+        encode(train.select("x_b"), fit_encoding(train))
 
 
 def test_columns_without_news_are_left_out_and_rare_flags_are_kept():

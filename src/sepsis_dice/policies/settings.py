@@ -39,3 +39,16 @@ class ActorCritic(Section):
         description="Mean KL divergence from the clinicians that the policy may spend per "
         "decision. More allows bolder policies, which the data can say less about.",
     )
+
+
+class Learner(Section):
+    features: FeatureChoice = Field(
+        "wide", description="What the policy may go by: thesis-16, thesis-50, wide (all) or a list."
+    )
+    confidence: float = Field(
+        0.8,
+        ge=0.5,
+        lt=1,
+        description="How probable a benefit must be for the policy to depart from the clinicians.",
+    )
+    conditions: int = Field(4, ge=1, le=4, description="Most conditions in the readable rule.")
