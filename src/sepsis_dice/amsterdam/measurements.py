@@ -6,14 +6,14 @@ from itertools import pairwise
 import numpy as np
 import polars as pl
 
-from sepsis_dice.amsterdam import tally as fates
 from sepsis_dice.amsterdam.concepts import Concepts
 from sepsis_dice.amsterdam.grid import Grid
 from sepsis_dice.amsterdam.items import Items
 from sepsis_dice.amsterdam.records import Records, name_code
 from sepsis_dice.amsterdam.statistics import Statistics
-from sepsis_dice.amsterdam.tally import Tally
+from sepsis_dice.icu import tally as fates
 from sepsis_dice.icu.feature_sets import STATISTICS
+from sepsis_dice.icu.tally import Tally
 
 # The respiration score pairs single readings of these.
 PAIRED = ("pao2", "fio2", "o2_flow")

@@ -6,11 +6,11 @@ from collections.abc import Iterator, Mapping
 import polars as pl
 
 from sepsis_dice.actions import dose_labels
-from sepsis_dice.amsterdam import tally as fates
 from sepsis_dice.amsterdam.concepts import Concepts
 from sepsis_dice.amsterdam.reading.vocabulary import MEDIUM_CARE
 from sepsis_dice.amsterdam.sepsis import episodes
 from sepsis_dice.amsterdam.steps import Cohort
+from sepsis_dice.icu import tally as fates
 from sepsis_dice.icu.settings import CohortSettings
 
 logger = logging.getLogger(__name__)

@@ -5,14 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from sepsis_dice.amsterdam import tally as fates
 from sepsis_dice.amsterdam.concepts import Concepts
 from sepsis_dice.amsterdam.grid import Grid, positions
 from sepsis_dice.amsterdam.items import Items
 from sepsis_dice.amsterdam.records import DAY, Records, name_code
 from sepsis_dice.amsterdam.statistics import Statistics
-from sepsis_dice.amsterdam.tally import Tally
+from sepsis_dice.icu import tally as fates
 from sepsis_dice.icu.feature_sets import STATISTICS
+from sepsis_dice.icu.tally import Tally
 
 _AUTHORS = {"ICV_Medisch Staflid": 2, "ICV_Medisch": 1}
 _GCS_PARTS = ("gcs_eyes", "gcs_motor", "gcs_verbal")

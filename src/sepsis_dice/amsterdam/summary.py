@@ -11,8 +11,8 @@ from sepsis_dice.amsterdam.grid import Grid
 from sepsis_dice.amsterdam.measurements import summarise_measurements
 from sepsis_dice.amsterdam.records import Records
 from sepsis_dice.amsterdam.scales import summarise_scales
-from sepsis_dice.amsterdam.tally import Tally
 from sepsis_dice.amsterdam.treatments import summarise_treatments
+from sepsis_dice.icu.tally import Tally
 
 
 @dataclass(frozen=True)

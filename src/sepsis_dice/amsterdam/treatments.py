@@ -5,13 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from sepsis_dice.amsterdam import tally as fates
 from sepsis_dice.amsterdam.concepts import Concepts
 from sepsis_dice.amsterdam.grid import Grid
 from sepsis_dice.amsterdam.items import Items
 from sepsis_dice.amsterdam.reading.vocabulary import MILLIGRAMS, MINUTES
 from sepsis_dice.amsterdam.records import HOUR, MINUTE, SCHEMAS, Records, name_code
-from sepsis_dice.amsterdam.tally import Tally
+from sepsis_dice.icu import tally as fates
+from sepsis_dice.icu.tally import Tally
 
 _IDLE_PUMP = 0.1  # ml/h: keeps the line open, and delivers no drug to speak of
 _UNITS = {"IE": 1.0, "E": 1.0}

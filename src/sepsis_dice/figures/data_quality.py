@@ -7,8 +7,8 @@ import polars as pl
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from sepsis_dice.amsterdam import tally as fates
 from sepsis_dice.figures.style import BLUE, GREY, ORANGE, SKY, VERMILION, literal, new_figure
+from sepsis_dice.icu import tally as fates
 from sepsis_dice.icu.feature_sets import THESIS_16
 from sepsis_dice.study.disclosure import cells_to_hide, printable_flow
 
