@@ -6,22 +6,32 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from sepsis_dice.amsterdam.reading.vocabulary import CARDIAC_SURGERY
+from sepsis_dice.amsterdam.reading.vocabulary import CARDIAC_SURGERY, WEIGHTS
 from sepsis_dice.amsterdam.records import DAY, HOUR, MINUTE, Records, conform
-from sepsis_dice.amsterdam.synthetic import patients as model
 from sepsis_dice.amsterdam.synthetic.measurement_rows import chart_measurements
-from sepsis_dice.amsterdam.synthetic.patients import Patients
-from sepsis_dice.amsterdam.synthetic.treatment_rows import STEROID_GIVEN_BY, chart_treatments
+from sepsis_dice.amsterdam.synthetic.treatment_rows import chart_treatments
 from sepsis_dice.icu.patients.settings import SyntheticSettings
+from sepsis_dice.icu.patients.state import NEVER, Patients, clock, take
+from sepsis_dice.icu.patients.stays import admit, live
 
 Tables = dict[str, pl.DataFrame]
 _ROWS_PER_CHUNK = 600_000
+# The database's admissions by weight group, and without one.
+_WEIGHT_COUNTS = np.array([1845, 3683, 6035, 5563, 2948, 1168, 918, 946])
+_CHARTED_OF_STAY = ("arrival", "onset", "style", "fungal", "recent_era", "weight", "discharged")
+_DAYS_ON_THE_WARD, _DAYS_FOLLOWED = 14, 90
 
 
-def chart(days: Patients, settings: SyntheticSettings, rng: np.random.Generator) -> Tables:
-    """All rows of these patient-days."""
-    measured = chart_measurements(days, settings, rng)
-    return measured | chart_treatments(days, settings.other_channels, rng)
+def chart(
+    hours: Patients, stays: Patients, settings: SyntheticSettings, rng: np.random.Generator
+) -> Tables:
+    """All rows of these patient-hours, which are sorted. `stays` is indexed by their `stay`."""
+    stay = hours["stay"]
+    hours = hours | {name: stays[name][stay] for name in _CHARTED_OF_STAY}
+    hours["opens"] = stays["hour_zero"][stay] + hours["hour"].astype(np.int64) * HOUR
+    hours["clock"] = clock(hours)
+    measured = chart_measurements(hours, settings, rng)
+    return measured | chart_treatments(hours, settings.other_channels, rng)
 
 
 @dataclass(frozen=True)
@@ -29,16 +39,19 @@ class SyntheticExtract:
     settings: SyntheticSettings
     seed: int
     admissions: pl.DataFrame
-    days: Patients  # the truth behind the chart: every day of every stay, in order
+    # The truth behind the chart: each patient on admission, and every hour of every stay.
+    stays: Patients
+    hours: Patients
 
     def chunks(self) -> Iterator[Tables]:
-        """The chart, a bounded number of rows at a time."""
+        """The chart of a few whole stays at a time."""
         rng = np.random.default_rng([self.seed, 1])
         channels = 20 + self.settings.other_channels
-        size = _ROWS_PER_CHUNK // (60 + channels * 1440 // self.settings.device_minutes)
-        everyone = np.arange(len(self.days["stay"]))
-        for which in np.array_split(everyone, len(everyone) // size + 1):
-            yield chart(model.take(self.days, which), self.settings, rng)
+        size = _ROWS_PER_CHUNK // (5 + channels * 60 // self.settings.device_minutes)
+        stay = self.hours["stay"]
+        starts = np.unique(np.searchsorted(stay, stay[::size]))
+        for which in np.split(np.arange(len(stay)), starts[1:]):
+            yield chart(take(self.hours, which), self.stays, self.settings, rng)
 
     def records(self) -> Records:
         """What reading the written files gives, without the files."""
@@ -55,41 +68,67 @@ class SyntheticExtract:
 
 def simulate(settings: SyntheticSettings, seed: int) -> SyntheticExtract:
     rng = np.random.default_rng([seed, 0])
-    days = model.live(settings.stays, settings.scenario, rng)
-    admissions = _admissions(model.take(days, days["last"]), rng)
-    clock = {name: admissions[name].to_numpy()[days["stay"]] for name in ("admitted", "discharged")}
-    return SyntheticExtract(settings, seed, admissions, days | clock)
+    stays = admit(settings, rng)
+    hours, last = live(stays, settings)
+    stays |= _register(stays["person"], rng)
+    stays |= _times(last, settings, rng)
+    return SyntheticExtract(settings, seed, _admissions(stays, last, rng), stays, hours)
 
 
-def _admissions(last: Patients, rng: np.random.Generator) -> pl.DataFrame:
-    stay, person, died, count = last["stay"], last["person"], last["dies"], len(last["stay"])
-    planned = last["onset"] == model.NEVER
-    minutes = rng.integers(STEROID_GIVEN_BY + 60, 1440, count)
-    minutes[planned & (last["day"] == 0) & (rng.random(count) < 0.03)] = 45
-    length = last["day"] * DAY + minutes * MINUTE
+def _register(person: np.ndarray, rng: np.random.Generator) -> Patients:
+    count, weights = len(person), [*WEIGHTS.values(), np.nan]
+    people = {
+        "weight": rng.choice(weights, count, p=_WEIGHT_COUNTS / _WEIGHT_COUNTS.sum()),
+        "female": rng.choice([0.0, 1.0, np.nan], count, p=[0.64, 0.34, 0.02]),
+        "recent_era": rng.random(count) < 0.57,
+    }
+    return take(people, person)
+
+
+def _times(last: Patients, settings: SyntheticSettings, rng: np.random.Generator) -> Patients:
+    """Each stay's times in ms. Its hour 0 opens on the first full hour of the ward's clock."""
+    stay, person, count = last["stay"], last["person"], len(last["stay"])
+    wait = rng.integers(60, size=count)
+    minute = rng.integers(1, 60, count) if "leaving_any_hour" in settings.habits else 59
+    minutes = wait + 60 * last["hour"].astype(np.int64) + minute
+    minutes[(last["onset"] == NEVER) & (rng.random(count) < 0.02)] = 45
     # The clock starts at a patient's first admission. The dead are not readmitted.
-    readmitted = (person != stay) & ~died[person]
-    admitted = readmitted * (length[person] + rng.integers(2 * 24, 200 * 24, count) * HOUR)
-    discharged = admitted + length
-    patient = np.where(readmitted, person, stay)
-    # The date of death covers later deaths too, lacks a time of day, and is sometimes negative.
-    later = np.where(rng.random(count) < 0.25, discharged + 400 * DAY, np.nan)
-    death = np.where(died, discharged, later) // DAY * DAY
+    days_left = rng.standard_exponential(count) / last["later_hazard"]
+    days_left[days_left > _DAYS_FOLLOWED] = np.inf
+    readmitted = (person != stay) & ~last["dies"][person] & np.isinf(days_left[person])
+    gap = minutes[person] + 60 * rng.integers(24 * _DAYS_FOLLOWED, 24 * 400, count)
+    admitted = readmitted * gap * MINUTE
+    return {
+        "readmitted": readmitted,
+        "admitted": admitted,
+        "hour_zero": admitted + wait * MINUTE,
+        "discharged": admitted + minutes * MINUTE,
+        "days_left": np.where(last["dies"], 0, days_left),
+    }
+
+
+def _admissions(stays: Patients, last: Patients, rng: np.random.Generator) -> pl.DataFrame:
+    stay, person, readmitted = stays["stay"], stays["person"], stays["readmitted"]
+    planned, died, count = stays["onset"] == NEVER, last["dies"], len(stay)
+    # The date of death covers later deaths too, may lack a time of day, and is sometimes negative.
+    years_later = np.where(rng.random(count) < 0.25, 400, np.nan)
+    days_left = np.where(np.isinf(stays["days_left"]), years_later, stays["days_left"])
+    death = np.round(stays["discharged"] + days_left * DAY, -3)
+    death = np.where(days_left > _DAYS_ON_THE_WARD, np.floor(death / DAY) * DAY, death)
     death[died & (rng.random(count) < 0.1)] = -HOUR
     death[person[readmitted]] = death[readmitted]
     frame = pl.DataFrame(
         {
             "stay": stay,
-            "patient": patient,
+            "patient": np.where(readmitted, person, stay),
             "admission_count": 1 + readmitted,
-            "admitted": admitted,
-            "discharged": discharged,
             "died": np.where(rng.random(count) < 0.01, np.nan, died),
             "death_time": death,
             "urgent": ~planned,
             "location": rng.choice(["IC", "MC", "IC&MC"], count, p=[0.85, 0.07, 0.08]),
             "specialty": np.where(planned, CARDIAC_SURGERY, "Inwendig"),
-            **{name: last[name] for name in ("recent_era", "female", "age", "weight")},
+            **{name: stays[name] for name in ("admitted", "discharged", "age", "weight")},
+            **{name: stays[name] for name in ("recent_era", "female")},
         },
         nan_to_null=True,
     )

@@ -1,10 +1,10 @@
-"""Made-up values of every measurement: how often it is charted, and what moves it."""
+"""Made-up values of the measurements that no simulated clinician reads, and what moves each."""
 
 from typing import NamedTuple
 
 
 class Signal(NamedTuple):
-    schedule: str | float  # monitor, ventilator, gas; or the chance of one result on a day
+    schedule: str | float  # monitor, ventilator, gas; or the chance of a result in a round of tests
     typical: float
     spread: float  # a standard deviation, or the factor that one stands for if `skewed`
     driver: str = "severity"
@@ -19,16 +19,14 @@ def _skewed(
 
 
 SIGNALS = {
-    "heart_rate": Signal("monitor", 88, 14, "arousal", 1.0),
-    "abp_systolic": Signal("monitor", 122, 16, "tone", -0.6),
-    "abp_mean": Signal("monitor", 82, 10, "tone", -0.8),
-    "abp_diastolic": Signal("monitor", 62, 9, "tone", -0.6),
+    "abp_systolic": Signal("monitor", 118, 12, "pressure", 1.0),
+    "abp_diastolic": Signal("monitor", 59, 7, "pressure", 1.1),
     "resp_rate": Signal("monitor", 20, 4.5, "severity", 0.8),
     "spo2": Signal("monitor", 96, 2, "lung", -0.6),
     "temperature": Signal("monitor", 37.4, 0.6, "inflammation", 0.9),
-    "nibp_systolic": Signal(0.5, 120, 18, "tone", -0.5),
-    "nibp_mean": Signal(0.8, 82, 11, "tone", -0.7),
-    "nibp_diastolic": Signal(0.8, 63, 10, "tone", -0.5),
+    "nibp_systolic": Signal(0.5, 118, 16, "pressure", 0.8),
+    "nibp_mean": Signal(0.8, 78, 9, "pressure", 1.1),
+    "nibp_diastolic": Signal(0.8, 60, 9, "pressure", 0.9),
     "temperature_skin": Signal(0.3, 32, 2.5, "tone", -0.5),
     "cvp": Signal(0.5, 11, 4, "kidney"),
     "pap_systolic": Signal(0.1, 38, 10, "lung"),
@@ -56,7 +54,6 @@ SIGNALS = {
     "bicarbonate": Signal("gas", 24.5, 3.5, "severity", -0.7),
     "base_excess": Signal("gas", 0, 3.5, "severity", -0.9),
     "sao2": Signal("gas", 96, 2, "lung", -0.6),
-    "lactate": _skewed("gas", 1.1, 1.4, "severity", 1.3),
     "glucose": _skewed("gas", 7.4, 1.25, "steroid", 0.5),
     "anion_gap": Signal(0.8, 9, 3, "severity", 0.6),
     "leukocytes": _skewed(0.95, 12.5, 1.25, "inflammation", 1.6),

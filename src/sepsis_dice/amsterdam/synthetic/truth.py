@@ -13,9 +13,8 @@ from sepsis_dice.amsterdam.grid import Grid
 from sepsis_dice.amsterdam.records import DAY, Records
 from sepsis_dice.amsterdam.steps import build_cohort
 from sepsis_dice.amsterdam.summary import summarise
-from sepsis_dice.amsterdam.synthetic import patients as model
 from sepsis_dice.amsterdam.synthetic.extract import SyntheticExtract, chart, simulate
-from sepsis_dice.amsterdam.synthetic.patients import Patients
+from sepsis_dice.icu.patients.state import Patients
 from sepsis_dice.errors import InputError
 from sepsis_dice.icu.patients.settings import SyntheticSettings
 from sepsis_dice.icu.settings import CohortSettings
