@@ -1,11 +1,16 @@
 import shutil
 
+import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
 from pytest import approx
 
+from sepsis_dice.amsterdam.synthetic.extract import simulate
+from sepsis_dice.amsterdam.synthetic.legacy_files import write_legacy
+from sepsis_dice.amsterdam.synthetic.omop_files import write_omop
 from sepsis_dice.errors import InputError
-from tests.amsterdam.handmade import cohort_of
+from sepsis_dice.icu.patients.settings import SyntheticSettings
+from tests.amsterdam.handmade import HOUR, cohort_of, read
 
 DAY_0, DAY_1 = "2013-01-11 02:00:00+00:00", "2013-01-12 02:00:00 UTC"
 PUMP = "Noradrenaline (Norepinefrine) (2. Spuitpompen)"
@@ -27,6 +32,7 @@ HANDWRITTEN = {
     f"9,{DAY_0},RASS score,, 0 alert en kalm,,\n"
     f"9,{DAY_0},Fluid In: Ery's,280,,ml,4.0\n"
     f"9,{DAY_0},Fluid In: Ery's,280,,ml,5.0\n"
+    f"9,{DAY_0},UrineCAD,700,,ml,\n"
     f",{DAY_0},Kreatinine,900,,µmol,",
     "observation": "visit_occurrence_id,observation_datetime,observation_source_value,"
     f"value_as_number,value_source_value,unit_source_value\n9,{DAY_0},Maaghevel,80,,ml",
@@ -45,16 +51,60 @@ HANDWRITTEN = {
 }
 
 
-def test_both_releases_give_the_same_cohort(omop_files, world, tmp_path):
-    assert_frame_equal(cohort_of(omop_files, tmp_path).stays, world.stays, rel_tol=1e-6)
+def handwritten(folder, **more):
+    raw = folder / "raw"
+    raw.mkdir()
+    for name, text in (HANDWRITTEN | more).items():
+        (raw / f"{name}.csv").write_text(text, encoding="utf-8")
+    return raw
+
+
+def test_both_releases_give_the_same_cohort(tmp_path):
+    """But for what OMOP has lost: when a result was reported, and when a form was saved."""
+    extract = simulate(SyntheticSettings(stays=150), 3)
+    chunks = [
+        chunk
+        | {
+            "numbers": chunk["numbers"].with_columns(reported=pl.lit(None, pl.Int64)),
+            "choices": chunk["choices"].with_columns(updated=pl.lit(None, pl.Int64)),
+        }
+        for chunk in extract.chunks()
+    ]
+    cohorts = []
+    for write in (write_omop, write_legacy):
+        (raw := tmp_path / write.__name__).mkdir()
+        write(extract.admissions, chunks, raw)
+        cohorts.append(cohort_of(raw, tmp_path).stays)
+    assert_frame_equal(*cohorts, rel_tol=1e-5, abs_tol=1e-4)
+    measured = pl.read_csv(tmp_path / "write_omop" / "measurement.csv", infer_schema=False)
+    urine = measured.filter(measurement_source_value="UrineCAD").drop("measurement_id")
+    assert len(urine) and urine.is_duplicated().all()
+
+
+def test_what_omop_files_elsewhere_reaches_the_typed_tables(tmp_path):
+    more = {
+        "provider": "provider_id,provider_source_value\n3,ICV_Medisch Staflid",
+        "specimen": "person_id,specimen_datetime,specimen_source_value\n"
+        f"5,{DAY_0},11646-VEN.\n5,2013-01-01 05:00:00,7432-2\n5,2012-12-31 23:00:00,11646-Art.",
+        "observation": "visit_occurrence_id,observation_datetime,observation_source_value,"
+        "value_as_number,value_source_value,unit_source_value,provider_id\n"
+        f"8,{DAY_0},NICE Opname type,,Geplande chirurgie ,,\n"
+        f"9,{DAY_0},NICE Opname type,,Medisch,,3",
+    }
+    records = read(handwritten(tmp_path, **more), tmp_path)
+    assert dict(records.admissions["stay", "urgent"].rows()) == {8: False, 9: True}
+    choices = pl.concat(records.batches("choices")).sort("time")
+    assert choices.filter(pl.col("item") > 0)["stay", "item", "time", "text"].rows() == [
+        (8, 11646, -HOUR, "Art."),
+        (8, 7432, 5 * HOUR, "Centrale lijn"),
+        (9, 11646, 242 * HOUR, "VEN."),
+    ]
+    assert choices.filter(text="Medisch")["author"].item() == "ICV_Medisch Staflid"
+    assert pl.concat(records.batches("numbers"))["value"].to_list().count(700) == 1
 
 
 def test_a_handwritten_extract(tmp_path, caplog):
-    raw = tmp_path / "raw"
-    raw.mkdir()
-    for name, text in HANDWRITTEN.items():
-        (raw / f"{name}.csv").write_text(text, encoding="utf-8")
-    cohort = cohort_of(raw, tmp_path)
+    cohort = cohort_of(handwritten(tmp_path), tmp_path)
     first, second = cohort.stays.rows(named=True)
     expected = {
         "episode": 9,

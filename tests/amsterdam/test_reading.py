@@ -1,4 +1,4 @@
-"""Every packaging of an extract gives the same cohort, and every damage one clear message."""
+"""Every packaging of an extract gives the same tables, and every damage one clear message."""
 
 import csv
 import errno
@@ -18,11 +18,27 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from polars.testing import assert_frame_equal
 
-from sepsis_dice.amsterdam import measurements
-from sepsis_dice.amsterdam.reading import csv_blocks
-from sepsis_dice.amsterdam.reading.sources import check_files
+from sepsis_dice.amsterdam.records import SCHEMAS
+from sepsis_dice.amsterdam.synthetic.files import write_extract
+from sepsis_dice.amsterdam.synthetic.packing import DEFLATE64, pack_twice
 from sepsis_dice.errors import InputError
+from sepsis_dice.icu.patients.settings import SyntheticSettings
+from sepsis_dice.icu.reading import csv_rows, zips
+from sepsis_dice.pipeline.databases import identify
 from tests.amsterdam.handmade import HEART_RATE, cohort_of, read
+
+
+@pytest.fixture(scope="module")
+def loose(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("loose")
+    write_extract(SyntheticSettings(stays=50), 3, folder, packed=False)
+    return folder
+
+
+def tables_of(raw, scratch):
+    records = read(raw, scratch)
+    frames = [pl.concat(records.batches(table)) for table in SCHEMAS]
+    return [frame.sort(frame.columns) for frame in frames]
 
 
 def pack(archive, files, folder="", method=zipfile.ZIP_DEFLATED):
@@ -51,6 +67,20 @@ def numeric_apart(files, target):
 def nested(files, target, method=zipfile.ZIP_DEFLATED):
     rest, second = numeric_apart(files, target.with_name("inner"))
     return pack(target / "download.zip", [*rest, second], method=method)
+
+
+def as_archived(files, target, inner=zipfile.ZIP_DEFLATED):
+    shutil.copytree(files[0].parent, target)
+    pack_twice(target / "numericitems.csv", inner)
+    return target
+
+
+def whole_archive_zipped(files, target):
+    return pack(target / "all.zip", sorted(as_archived(files, target.with_name("in")).iterdir()))
+
+
+def zip_of_the_download(files, target):
+    return pack(target / "all.zip", [pack(target.with_name("in") / "download.zip", files)])
 
 
 def side_by_side(files, target):
@@ -92,7 +122,10 @@ def saved_by_r(files, target):
 
 
 PACKAGINGS = {
-    "loose": lambda files, target: files[0].parent,
+    "a zip in a Deflate64 zip": as_archived,
+    "Deflate64 twice": lambda files, target: as_archived(files, target, DEFLATE64),
+    "three zips deep": whole_archive_zipped,
+    "a zip of the download": zip_of_the_download,
     "gzip": gzipped,
     "zip64": lambda files, target: pack(target / "download.zip", files, "AmsterdamUMCdb/"),
     "zip in a folder": lambda files, target: pack(target / "download.zip", files).parent,
@@ -105,13 +138,46 @@ PACKAGINGS = {
 
 
 @pytest.mark.parametrize("packaging", PACKAGINGS)
-def test_every_packaging_gives_the_same_cohort(
-    packaging, legacy_files, world, tmp_path, monkeypatch
-):
-    monkeypatch.setattr(csv_blocks, "BLOCK_BYTES", 1 << 21)
-    monkeypatch.setattr(measurements, "_ROWS_PER_SORT", 500)
-    raw = PACKAGINGS[packaging](sorted(legacy_files.glob("*.csv")), tmp_path / "raw")
-    assert_frame_equal(cohort_of(raw, tmp_path).stays, world.stays, rel_tol=1e-6)
+def test_every_packaging_gives_the_same_tables(packaging, loose, tmp_path):
+    raw = PACKAGINGS[packaging](sorted(loose.glob("*.csv")), tmp_path / "raw")
+    assert identify(raw).name == "AmsterdamUMCdb"
+    for found, expected in zip(tables_of(raw, tmp_path), tables_of(loose, tmp_path), strict=True):
+        assert_frame_equal(found, expected)
+
+
+def test_the_generated_files_give_the_generated_cohort(legacy_files, world, tmp_path):
+    with zipfile.ZipFile(legacy_files / "numericitems.zip") as archive:
+        assert [(m.filename, m.compress_type) for m in archive.infolist()] == [
+            ("numericitems.zip", 9)
+        ]
+    assert identify(legacy_files).synthetic
+    assert_frame_equal(cohort_of(legacy_files, tmp_path).stays, world.stays, rel_tol=1e-6)
+
+
+class Unseekable(io.BytesIO):
+    """Makes `zipfile` put each member's sizes after its data, as streaming packers do."""
+
+    def seek(self, *_):
+        raise OSError
+
+
+@settings(max_examples=60, derandomize=True, deadline=None)
+@given(
+    sizes=st.lists(st.sampled_from([0, 1, 500, 65_480, 65_500, 140_000]), min_size=1, max_size=3),
+    streamed=st.booleans(),
+    zip64=st.booleans(),
+)
+def test_a_member_is_found_behind_others_without_seeking(sizes, streamed, zip64):
+    contents = [random.Random(i).randbytes(size) for i, size in enumerate(sizes)]
+    packed = Unseekable() if streamed else io.BytesIO()
+    with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:
+        for number, content in enumerate(contents):
+            with archive.open(str(number), "w", force_zip64=zip64) as member:
+                member.write(content)
+    for number, content in enumerate(contents):
+        _, member = zips.first_member(Unseekable(packed.getvalue()), str(number).__eq__)
+        assert member.read() == content
+    assert zips.first_member(Unseekable(packed.getvalue()), "absent".__eq__) is None
 
 
 def test_reading_depends_on_no_concept_rule_or_setting():
@@ -127,27 +193,6 @@ def test_the_raw_files_are_only_read(icu):
     before = {path: path.stat().st_mtime_ns for path in (folder, *folder.iterdir())}
     read(folder, folder.parent)
     assert {path: path.stat().st_mtime_ns for path in (folder, *folder.iterdir())} == before
-
-
-@settings(max_examples=150, derandomize=True, deadline=None)
-@given(
-    texts=st.lists(st.text('ab,"\r\n €µï', min_size=1, max_size=90), max_size=12),
-    line_end=st.sampled_from(["\n", "\r\n", "\r", "\r\n\r\n"]),
-    size=st.integers(1, 200),
-    closed=st.booleans(),
-)
-def test_blocks_give_the_rows_back_wherever_they_are_cut(texts, line_end, size, closed):
-    rows = [f'{i},"{text.replace(chr(34), 2 * chr(34))}",x' for i, text in enumerate(texts)]
-    data = (line_end.join(["id,text,other", *rows]) + closed * line_end).encode("cp1252")
-    layout = csv_blocks.Layout({"id": pl.Int64, "text": pl.String}, ("id",), encoding="cp1252")
-    header, rest = csv_blocks.read_header(io.BytesIO(data), "file", layout)
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(csv_blocks, "BLOCK_BYTES", size)
-        blocks = list(csv_blocks.split_blocks(io.BytesIO(rest), "file", header, b""))
-    found = [
-        row for block in blocks for row in csv_blocks.parse_block(block, header, layout).rows()
-    ]
-    assert found == list(enumerate(texts))
 
 
 def test_windows_1252_is_read_intact(icu, tmp_path):
@@ -177,12 +222,12 @@ GOOD = f"1,6640,Hartfrequentie,NUL,{SECRET},15,/min,,60000,60000,,60000,,0,0"
         ([GOOD.replace(SECRET, SECRET + "x")], "value is not a number"),
         ([GOOD.replace("60000", "1.5", 1)], "measuredat is not a whole number"),
         ([GOOD[1:]], "admissionid is empty"),
-        ([GOOD.replace("Hart", '"Hart'), GOOD], "quote is left open"),
-        ([GOOD.replace("Hart", 'Ha"rt')] * 2, "quote"),
+        ([GOOD.replace("Hart", '"Hart'), GOOD], "stray quote"),
     ],
 )
 def test_a_malformed_row_is_named_but_never_quoted(icu, tmp_path, monkeypatch, rows, cause):
-    monkeypatch.setattr(csv_blocks, "BLOCK_BYTES", 5000)
+    monkeypatch.setattr(csv_rows, "BLOCK_BYTES", 5000)
+    monkeypatch.setattr(csv_rows, "BATCH_ROWS", 700)
     icu.septic()
     for _ in range(2997):
         icu.number(HEART_RATE, 1, 80)
@@ -193,13 +238,13 @@ def test_a_malformed_row_is_named_but_never_quoted(icu, tmp_path, monkeypatch, r
     assert SECRET not in str(caught.value)
 
 
-def test_damaged_archives_are_named(legacy_files, tmp_path):
-    files = sorted(legacy_files.glob("*.csv"))
+def test_damaged_archives_are_named(loose, tmp_path):
+    files = sorted(loose.glob("*.csv"))
     archive = pack(tmp_path / "zip" / "download.zip", files)
     whole = bytearray(archive.read_bytes())
     archive.write_bytes(whole[:-500])
     with pytest.raises(InputError, match="download.zip is truncated or damaged"):
-        check_files(archive)
+        identify(archive)
     whole[len(whole) // 2] ^= 1
     archive.write_bytes(whole)
     with pytest.raises(InputError, match="download.zip/numericitems.csv"):
@@ -208,6 +253,12 @@ def test_damaged_archives_are_named(legacy_files, tmp_path):
     cut.write_bytes(cut.read_bytes()[:-9000])
     with pytest.raises(InputError, match="numericitems.csv.gz is truncated"):
         read(cut.parent, tmp_path)
+    nested = as_archived(files, tmp_path / "nested") / "numericitems.zip"
+    whole = bytearray(nested.read_bytes())
+    whole[len(whole) // 2] ^= 1
+    nested.write_bytes(whole)
+    with pytest.raises(InputError, match="numericitems.zip is truncated or damaged"):
+        read(nested.parent, tmp_path)
 
 
 @pytest.mark.parametrize(
@@ -231,10 +282,10 @@ def test_a_faulty_file_is_named(icu, tmp_path, file, change, message):
 def test_a_missing_or_ambiguous_file_is_named(icu, tmp_path):
     shutil.copytree(icu.septic().write(), tmp_path / "copy")
     with pytest.raises(InputError, match="is there twice"):
-        check_files(tmp_path)
+        identify(tmp_path)
     (icu.folder / "drugitems.csv").unlink()
     with pytest.raises(InputError, match="lacks drugitems.csv"):
-        check_files(icu.folder)
+        identify(icu.folder)
 
 
 def test_a_full_disk_is_named(icu, tmp_path, monkeypatch):
@@ -246,5 +297,5 @@ def test_a_full_disk_is_named(icu, tmp_path, monkeypatch):
         write(writer, table)
 
     monkeypatch.setattr(pq.ParquetWriter, "write_table", full)
-    with pytest.raises(InputError, match="numericitems-0.parquet cannot be written: No space left"):
+    with pytest.raises(InputError, match="numericitems.parquet cannot be written: No space left"):
         read(icu.septic().write(), tmp_path)

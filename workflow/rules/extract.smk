@@ -1,12 +1,12 @@
-# From an AmsterdamUMCdb extract, real or synthetic, to typed tables.
+# From a database's files, real or synthetic, to typed tables.
 
 from sepsis_dice.amsterdam.reading import sources
+from sepsis_dice.pipeline import databases
 
 if SETTINGS.source_kind == "synthetic":
     EXTRACT = "data/synthetic"
     EXTRACT_FILES = [
-        f"{EXTRACT}/{table}.csv"
-        for table in sources.WRITTEN[SETTINGS.synthetic.release]
+        f"{EXTRACT}/{name}" for name in sources.FILES[SETTINGS.synthetic.release]
     ]
 
     rule generate_extract:
@@ -30,8 +30,8 @@ if SETTINGS.source_kind == "synthetic":
 
 elif SETTINGS.source_kind == "raw":
     EXTRACT = SETTINGS.raw
-    check(sources.check_files, Path(EXTRACT))
-    EXTRACT_FILES = or_exit(sources.files_on_disk, Path(EXTRACT))
+    DATABASE = or_exit(databases.identify, Path(EXTRACT))
+    EXTRACT_FILES = DATABASE.paths
 
 
 if SETTINGS.source_kind != "table":
@@ -46,7 +46,7 @@ if SETTINGS.source_kind != "table":
             "logs/read_extract.log",
         conda:
             ENV
-        threads: 8
+        threads: 3
         resources:
             mem_mb=scaled(3000),
             runtime=scaled(10, per_input_mb=0.005),

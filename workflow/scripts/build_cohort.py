@@ -2,9 +2,9 @@ from pathlib import Path
 
 from sepsis_dice.amsterdam.concepts import load_concepts
 from sepsis_dice.amsterdam.quality import quality_table, warn_about_gaps
-from sepsis_dice.amsterdam.reading.pipeline import writing
 from sepsis_dice.amsterdam.records import open_records, read_manifest
 from sepsis_dice.amsterdam.steps import build_cohort
+from sepsis_dice.icu.reading.parquet import writing
 from sepsis_dice.icu.settings import CohortSettings
 from sepsis_dice.job import job
 

@@ -45,6 +45,7 @@ SCHEMAS: dict[str, dict[str, type[pl.DataType]]] = {
         "value": pl.Float32,
         "unit": pl.Int64,
         "fluid_out": pl.Float32,
+        "reported": pl.Int64,  # when a laboratory result was filed
     },
     "choices": {
         **_KEY,

@@ -1,14 +1,15 @@
 """The legacy release (v1.0 to v1.0.2) as typed tables."""
 
 from collections.abc import Mapping
+from pathlib import Path
 
 import polars as pl
 
 from sepsis_dice.amsterdam.reading import vocabulary
-from sepsis_dice.amsterdam.reading.csv_blocks import Layout
-from sepsis_dice.amsterdam.reading.pipeline import Pipeline
-from sepsis_dice.amsterdam.reading.vocabulary import trimmed
+from sepsis_dice.amsterdam.reading.typed_tables import convert_file, save
 from sepsis_dice.errors import InputError
+from sepsis_dice.icu.reading.csv_rows import Layout, check_unique, trimmed
+from sepsis_dice.icu.reading.reader import Reader
 
 ENCODING = "cp1252"
 ERAS = {"2003-2009": False, "2010-2016": True}
@@ -44,10 +45,12 @@ LAYOUTS = {
     # Its only text in use is the ASCII tag, so the largest file needs no decoding.
     "numericitems": _items(
         None,
-        tag=pl.String,
+        tag=pl.Binary,
         value=pl.Float32,
         unitid=pl.Int64,
         measuredat=pl.Int64,
+        registeredat=pl.Int64,
+        islabresult=pl.Float32,
         fluidout=pl.Float32,
     ),
     "listitems": _items(
@@ -83,14 +86,19 @@ LAYOUTS = {
 _KEY = {"stay": pl.col("admissionid"), "item": pl.col("itemid")}
 
 
-def read(pipeline: Pipeline) -> None:
-    admissions = _admissions(pipeline.load("admissions"), pipeline.sources["admissions"].name)
-    pipeline.save("admissions", admissions)
-    pipeline.stream("processitems", lambda rows: {"processes": rows.with_columns(**_KEY)})
-    pipeline.stream("freetextitems", lambda rows: {"choices": _choices(rows)})
-    pipeline.stream("drugitems", lambda rows: {"drugs": _drugs(rows)})
-    pipeline.stream("listitems", lambda rows: {"choices": _choices(rows)})
-    pipeline.stream("numericitems", lambda rows: {"numbers": _numbers(rows)})
+def read(reader: Reader, folder: Path) -> set[str]:
+    """Fill `folder`, and return the units that it holds only as codes of their names: none."""
+    admissions = _admissions(reader.load("admissions"), reader.files["admissions"].name)
+    save(folder, "admissions", admissions)
+    for name, convert in {
+        "processitems": lambda rows: {"processes": rows.with_columns(**_KEY)},
+        "freetextitems": lambda rows: {"choices": _choices(rows)},
+        "drugitems": lambda rows: {"drugs": _drugs(rows)},
+        "listitems": lambda rows: {"choices": _choices(rows)},
+        "numericitems": lambda rows: {"numbers": _numbers(rows)},
+    }.items():
+        convert_file(reader, name, folder, convert)
+    return set()
 
 
 def _admissions(rows: pl.DataFrame, file: str) -> pl.DataFrame:
@@ -103,7 +111,7 @@ def _admissions(rows: pl.DataFrame, file: str) -> pl.DataFrame:
             )
         return text.replace_strict(known, default=None)
 
-    vocabulary.check_stays(rows["admissionid"], file)
+    check_unique(rows["admissionid"], file)
     return rows.select(
         stay="admissionid",
         patient="patientid",
@@ -125,7 +133,7 @@ def _admissions(rows: pl.DataFrame, file: str) -> pl.DataFrame:
 def _numbers(rows: pl.DataFrame) -> pl.DataFrame:
     value = pl.col("value")
     # Comparing is several times quicker than trimming a billion tags.
-    negative = pl.any_horizontal(pl.col("tag") == sign for sign in ("-", " -", "- ", " - "))
+    negative = pl.any_horizontal(pl.col("tag") == sign for sign in (b"-", b" -", b"- ", b" - "))
     return rows.select(
         **_KEY,
         time="measuredat",
@@ -133,6 +141,7 @@ def _numbers(rows: pl.DataFrame) -> pl.DataFrame:
         value=pl.when(negative).then(-value).otherwise(value),
         unit="unitid",
         fluid_out="fluidout",
+        reported=pl.when(pl.col("islabresult") == 1).then("registeredat"),
     )
 
 

@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from sepsis_dice.errors import InputError
+from sepsis_dice.icu.reading.csv_rows import trimmed
 
 DIED = "Overleden"
 CARDIAC_SURGERY = "Cardiochirurgie"
@@ -24,20 +24,6 @@ MILLIGRAMS = {"g": 1000.0, "mg": 1.0, "µg": 0.001}
 MINUTES = {"min": 1.0, "uur": 60.0, "dag": 1440.0}
 
 
-def trimmed(column: str) -> pl.Expr:
-    """Text without outer spaces; null if nothing is left, or R's `NA`."""
-    return pl.col(column).str.strip_chars().replace(["", "NA"], None)
-
-
 def died_in_icu(destination: str) -> pl.Expr:
     """Null where the destination is empty: the outcome is unknown."""
     return trimmed(destination).str.contains(f"(?i){DIED}")
-
-
-def check_stays(stays: pl.Series, file: str) -> None:
-    if stays.is_empty():
-        raise InputError(f"{file} has no rows.")
-    if len(repeated := (~stays.is_first_distinct()).arg_true()):
-        raise InputError(
-            f"{file}, row {repeated[0] + 1:,} after the header, repeats an earlier {stays.name}."
-        )

@@ -7,8 +7,8 @@ from pathlib import Path
 import polars as pl
 
 from sepsis_dice.amsterdam.concepts import load_concepts
-from sepsis_dice.amsterdam.reading.pipeline import writing
 from sepsis_dice.amsterdam.reading.vocabulary import DIED
+from sepsis_dice.icu.reading.parquet import writing
 
 # Real items that no concept may count.
 _DECOYS = {

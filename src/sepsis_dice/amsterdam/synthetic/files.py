@@ -5,14 +5,23 @@ from pathlib import Path
 from sepsis_dice.amsterdam.synthetic.extract import simulate
 from sepsis_dice.amsterdam.synthetic.legacy_files import write_legacy
 from sepsis_dice.amsterdam.synthetic.omop_files import write_omop
+from sepsis_dice.amsterdam.synthetic.packing import pack_twice
 from sepsis_dice.icu.patients.settings import SyntheticSettings
+from sepsis_dice.icu.reading.download import SYNTHETIC_MARKER
 
 
-def write_extract(settings: SyntheticSettings, seed: int, folder: Path) -> None:
-    """Fill an empty `folder` with CSV files and a marker that says they are made up."""
+def write_extract(
+    settings: SyntheticSettings, seed: int, folder: Path, *, packed: bool = True
+) -> None:
+    """Fill `folder` with a release's files and a marker that says they are made up.
+
+    Unless `packed`, the legacy release's largest table stays a plain CSV file.
+    """
     folder.mkdir(parents=True, exist_ok=True)
     note = f"Synthetic data: no row describes a real patient. Seed {seed}, {settings}.\n"
-    (folder / "SYNTHETIC.txt").write_text(note, encoding="utf-8")
+    (folder / SYNTHETIC_MARKER).write_text(note, encoding="utf-8")
     extract = simulate(settings, seed)
     write = {"legacy": write_legacy, "omop": write_omop}[settings.release]
     write(extract.admissions, extract.chunks(), folder)
+    if packed and settings.release == "legacy":
+        pack_twice(folder / "numericitems.csv")

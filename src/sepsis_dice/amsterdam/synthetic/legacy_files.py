@@ -112,11 +112,11 @@ def _numbers(rows: pl.DataFrame) -> pl.DataFrame:
         unit=csv_files.unit_name(),
         comment=pl.when(position % 5003 == 7).then(pl.lit(_AWKWARD_COMMENT)),
         measuredat="time",
-        registeredat="time",
+        registeredat=pl.coalesce("reported", "time"),
         registeredby=author,
-        updatedat="time",
+        updatedat=pl.coalesce("reported", "time"),
         updatedby=author,
-        islabresult=from_laboratory,
+        islabresult=from_laboratory | pl.col("reported").is_not_null(),
         fluidout=pl.col("fluid_out").fill_null(0),
     )
 

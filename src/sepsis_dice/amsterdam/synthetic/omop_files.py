@@ -1,5 +1,6 @@
 """Typed tables as the OMOP release's files, with the columns that carry the legacy data."""
 
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
@@ -14,18 +15,34 @@ _OBSERVED = [8189, 8671, 8774, 6776, 10751, 13116]  # items without a standard c
 _DEVICES = [12634, 12635]
 _SEVERAL_CONCEPTS = [8268, 8429, 7367, 7369]
 _TABLET_MG = 5
+_DOUBLED_UNITS = ["ml", "l", "l/min", "g/l", "INR"]
 
 
 def write_omop(
     admissions: pl.DataFrame, chunks: Iterable[Mapping[str, pl.DataFrame]], folder: Path
 ) -> None:
     def append(name: str, frame: pl.DataFrame) -> None:
-        columns = dict.fromkeys([*omop.LAYOUTS[name].columns, *({"person_id"} & {*frame.columns})])
-        csv_files.append(folder / f"{name}.csv", frame, list(columns), "utf-8")
+        key, first = f"{name}_id", written[name]
+        written[name] += len(frame)
+        if key not in frame.columns:
+            frame = frame.with_columns((pl.int_range(pl.len()) + first).alias(key))
+        columns = [key, *omop.LAYOUTS[name].columns, *({"person_id"} & {*frame.columns})]
+        csv_files.append(folder / f"{name}.csv", frame, list(dict.fromkeys(columns)), "utf-8")
+
+    written: Counter[str] = Counter()
+    providers: dict[str, int] = {}
+
+    def provider(names: pl.Series) -> pl.Series:
+        for name in names.unique().drop_nulls().sort():
+            providers.setdefault(name, len(providers) + 1)
+        return names.replace_strict(providers, default=None, return_dtype=pl.Int64)
 
     anchor = pl.when("recent_era").then(omop.RECENT_ANCHOR).otherwise(omop.EARLY_ANCHOR)
     visits = admissions.with_columns(
-        pl.col("stay").alias(_VISIT), anchor=anchor, person_id="patient"
+        pl.col("stay").alias(_VISIT),
+        anchor=anchor,
+        person_id="patient",
+        provider_id=provider(admissions["specialty"]),
     )
     for name, frame in _people(visits).items():
         append(name, frame)
@@ -33,6 +50,7 @@ def write_omop(
         name=pl.lit(omop.WEIGHT), time="admitted", value="weight", unit_source_value=pl.lit("kg")
     )
     append("measurement", _events(weights, "measurement"))
+    append("observation", _events(_admission_types(visits), "observation"))
     keys, drug_rows = visits.select("stay", _VISIT, "person_id", "anchor"), 0
     for chunk in chunks:
         tables = {
@@ -41,8 +59,14 @@ def write_omop(
             )
             for table, frame in chunk.items()
         }
-        numbers = tables["numbers"].with_columns(unit_source_value=csv_files.unit_name())
-        choices = tables["choices"].with_columns(value_source_value=csv_files.choice_text())
+        numbers = _doubled(tables["numbers"].with_columns(unit_source_value=csv_files.unit_name()))
+        choices = tables["choices"].with_columns(
+            value_source_value=csv_files.choice_text(),
+            provider_id=provider(tables["choices"]["author"]),
+        )
+        of_blood = pl.col("item").is_in([omop.BLOOD_SOURCE, omop.SAMPLING_SITE])
+        append("specimen", _specimens(choices.filter(of_blood)))
+        choices = choices.filter(~of_blood)
         observed = pl.col("item").is_in(_OBSERVED)
         for rows in (numbers, choices.with_columns(value=None)):
             append("measurement", _events(rows.filter(~observed), "measurement"))
@@ -56,6 +80,8 @@ def write_omop(
             start, stop, source = omop.SPANS[name]
             spans = {start: _when("start"), stop: _when("stop"), source: pl.col("name")}
             append(name, tables["processes"].filter(own).with_columns(**spans))
+    listed = {"provider_id": list(providers.values()), "provider_source_value": list(providers)}
+    append("provider", pl.DataFrame(listed))
 
 
 def _when(column: str) -> pl.Expr:
@@ -68,8 +94,6 @@ def _people(visits: pl.DataFrame) -> dict[str, pl.DataFrame]:
         visit_end_datetime=_when("discharged"),
         visit_source_value="location",
         discharged_to_source_value=csv_files.destination(),
-        provider_id=pl.col("specialty").rank("dense"),
-        provider_source_value="specialty",
         year_of_birth=pl.col("anchor").dt.year() - pl.col("age").cast(pl.Int64),
         gender_concept_id=pl.col("female").replace_strict(
             {False: omop.MALE, True: omop.FEMALE}, default=0
@@ -77,11 +101,9 @@ def _people(visits: pl.DataFrame) -> dict[str, pl.DataFrame]:
         death_datetime=_when("death_time"),
     )
     people = visits.unique("person_id", keep="first", maintain_order=True)
-    providers = visits.unique("provider_id", maintain_order=True).drop("person_id")
     return {
         "visit_occurrence": visits,
         "person": people,
-        "provider": providers,
         "death": people.drop_nulls("death_datetime"),
     }
 
@@ -89,6 +111,27 @@ def _people(visits: pl.DataFrame) -> dict[str, pl.DataFrame]:
 def _events(rows: pl.DataFrame, kind: str) -> pl.DataFrame:
     named = {f"{kind}_datetime": _when("time"), f"{kind}_source_value": pl.col("name")}
     return rows.with_columns(value_as_number="value", **named)
+
+
+def _admission_types(visits: pl.DataFrame) -> pl.DataFrame:
+    kind = pl.when("urgent").then(pl.lit("Medisch")).otherwise(pl.lit(omop.PLANNED))
+    return visits.drop_nulls("urgent").with_columns(
+        name=pl.lit(omop.ADMISSION_TYPE), time="admitted", value=None, value_source_value=kind
+    )
+
+
+def _doubled(numbers: pl.DataFrame) -> pl.DataFrame:
+    """The conversion lists some units twice, and so writes their rows twice."""
+    return pl.concat([numbers, numbers.filter(pl.col("unit_source_value").is_in(_DOUBLED_UNITS))])
+
+
+def _specimens(rows: pl.DataFrame) -> pl.DataFrame:
+    answer = pl.coalesce(pl.col("choice").cast(pl.String), "text")
+    return rows.select(
+        "person_id",
+        specimen_datetime=_when("time"),
+        specimen_source_value=pl.format("{}-{}", "item", answer),
+    )
 
 
 def _fluids(drugs: pl.DataFrame) -> pl.DataFrame:
