@@ -1,6 +1,8 @@
 """Off-policy evaluation of treatment policies from logged records."""
 
-from collections.abc import Sequence
+# Everything else is imported late, so that `import sepsis_dice` and --help stay instant.
+from collections.abc import Callable, Mapping, Sequence
+from os import PathLike
 from typing import Any
 
 
@@ -9,19 +11,30 @@ def evaluate(
     gamma: float = 1.0,
     estimators: str | Sequence[str] | None = None,
     seed: int = 0,
+    *,
+    policy: str | int | Callable[[Any], Any] = "pi_",
+    against: str | int | Callable[[Any], Any] = "logged",
+    columns: str | PathLike[str] | Mapping[str, Any] | None = None,
+    lower_is_better: bool = False,
+    split: str | None = None,
+    ignore: Sequence[str] = (),
     **settings: Any,
 ) -> dict[str, Any]:
-    """Estimate a policy's value from logged episodes, and compare it with the logged behaviour.
+    """Estimate a policy's value from logged episodes, and compare it with another's.
 
-    `frame` is a pandas, polars or pyarrow table, or the path of a Parquet or CSV file, with the
-    columns `episode`, `step`, `action`, `reward`, `terminal`, `pi_0`, `pi_1`, ..., and `state` or
-    features `x_*`. `settings` are the fields of `sepsis_dice.evaluation.settings.Settings`.
+    `frame` is a pandas, polars or pyarrow table, or a file's path. It has the columns `episode`,
+    `step`, `action`, `reward`, `terminal`, and `state` or features `x_*`, unless `columns` maps
+    its own names. `policy` and `against` are each an action (always that), the prefix of columns
+    with each action's probability, "logged", or a function from the frame to each row's action or
+    probabilities. `lower_is_better` makes the reward a harm, `split` picks a study's rows, and
+    `ignore` leaves columns out. `settings` are those of `sepsis_dice.evaluation.settings.Settings`.
 
     Returns what `sepsis-dice evaluate --json` prints. Raises `sepsis_dice.errors.InputError`, a
     `ValueError`, for a fault in the table or the settings.
     """
-    # Imported late, so that `import sepsis_dice` and the command's --help stay instant.
-    from sepsis_dice.api import evaluate_table
-    from sepsis_dice.evaluation.settings import Settings
+    from sepsis_dice.api.evaluate import evaluate_table
+    from sepsis_dice.api.question import Question, checked_settings
 
-    return evaluate_table(frame, estimators, Settings(gamma=gamma, seed=seed, **settings))
+    checked = checked_settings({"gamma": gamma, "seed": seed, **settings})
+    question = Question(policy, against, columns, lower_is_better, split, ignore)
+    return evaluate_table(frame, estimators, checked, question)

@@ -7,6 +7,7 @@ import json
 import sys
 from collections.abc import Sequence
 from contextlib import redirect_stdout
+from dataclasses import fields
 from importlib.metadata import version
 from pathlib import Path
 
@@ -92,15 +93,15 @@ def _parser() -> argparse.ArgumentParser:
 
 def _add_evaluate(parser: argparse.ArgumentParser) -> None:
     parser.description = "Estimate a policy's value and compare it with the logged behaviour."
-    parser.usage = "%(prog)s TABLE [--gamma G] [--estimator NAME]... [--json] [options]"
+    parser.usage = "%(prog)s TABLE [--columns FILE] [--policy P] [--against P] [options]"
     parser.add_argument(
         "table",
         type=Path,
         metavar="TABLE",
-        help="Parquet or CSV with episode, step, action, reward, terminal, the policy's "
-        "probabilities pi_0, pi_1, ..., and state or features x_*; optionally patient and "
-        "behavior_prob",
+        help="CSV, Parquet, Excel, Stata, SPSS, SAS or Feather, with episode, step, action, "
+        "reward, terminal, and state or features x_*; optionally patient and behavior_prob",
     )
+    _add_question(parser.add_argument_group("the question"))
     parser.add_argument(
         "--estimator",
         action="append",
@@ -124,19 +125,51 @@ def _add_evaluate(parser: argparse.ArgumentParser) -> None:
     parser.set_defaults(action=_evaluate)
 
 
+def _add_question(group: argparse._ArgumentGroup) -> None:
+    group.add_argument(
+        "--columns", type=Path, metavar="FILE", help="a YAML mapping of the table's own names"
+    )
+    group.add_argument(
+        "--policy",
+        default="pi_",
+        metavar="P",
+        help="an action's number or label (always that), the prefix of columns with each "
+        "action's probability, or logged (default: %(default)s, for pi_0, pi_1, ...)",
+    )
+    group.add_argument(
+        "--against",
+        default="logged",
+        metavar="P",
+        help="what the policy is compared with, likewise (default: %(default)s)",
+    )
+    group.add_argument(
+        "--lower-is-better",
+        action="store_true",
+        help="the reward is a harm: 1 means death, or less is better",
+    )
+    group.add_argument(
+        "--split", metavar="PART", help="the rows to use of a table with `split`: test, or all"
+    )
+    group.add_argument(
+        "--ignore", action="append", default=[], metavar="COLUMN", help="leave out; repeatable"
+    )
+
+
 def _evaluate(arguments: argparse.Namespace) -> None:
     # Searching PyTorch's modules for cycles, on import and on exit, takes most of a second.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
-    from sepsis_dice.api import evaluate_table
+    from sepsis_dice.api.evaluate import evaluate_table
+    from sepsis_dice.api.question import Question
     from sepsis_dice.progress import status_line
     from sepsis_dice.report.terminal import summary
 
     settings = Settings(**{name: getattr(arguments, name) for name in SETTINGS})
+    question = Question(**{each.name: getattr(arguments, each.name) for each in fields(Question)})
     if arguments.report:
         _check_report_path(arguments.report, arguments.table)
     with status_line(f"Reading {arguments.table.name}"), redirect_stdout(sys.stderr):
-        result = evaluate_table(arguments.table, arguments.estimator, settings)
+        result = evaluate_table(arguments.table, arguments.estimator, settings, question)
     print(json.dumps(result, allow_nan=False) if arguments.json else summary(result, settings))
     if arguments.report:
         from sepsis_dice.report.page import evaluation_page

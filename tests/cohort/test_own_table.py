@@ -49,7 +49,7 @@ def test_every_row_is_kept_and_a_cut_off_stay_does_not_end(read):
         "terminal": [False, True, True, False, False],
     }
     assert flow["remaining"].to_list() == [3]
-    assert actions == ["0", "1", "2"]
+    assert actions["label"].to_list() == ["0", "1", "2"]
 
 
 def test_parquet_gives_what_csv_gives(read, tmp_path):
@@ -63,7 +63,7 @@ def test_doses_on_an_edge_belong_to_the_bin_below(read):
     rows = [f"{stay},a,1,1,F,{dose},Alive" for stay, dose in enumerate(doses)]
     cohort = read("\n".join([TABLE.split()[0], *rows]), action_edges=[0, 100, 200, 300])
     assert cohort.stays["action"].to_list() == [0, 1, 1, 2, 3, 4]
-    assert cohort.actions == ["0", "> 0 to 100", "> 100 to 200", "> 200 to 300", "> 300"]
+    assert cohort.actions["label"].to_list() == ["0", "> 0 to 100", "> 100 to 200", "> 200 to 300", "> 300"]
 
 
 def test_labels_give_the_order_of_actions(read):

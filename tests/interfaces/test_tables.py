@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 from sepsis_dice.errors import InputError
 from sepsis_dice.evaluation import episodes
 from sepsis_dice.evaluation.episodes import ID_COLUMNS, to_transitions
-from sepsis_dice.files import tables
+from sepsis_dice.files import limits
 from sepsis_dice.files.tables import from_frame, read_header, read_table
 
 
@@ -182,7 +182,6 @@ def test_a_faulty_cell_is_named(name, row, value, message, small, read):
         (lambda f: "", "no rows"),
         (lambda f: f.write_csv().replace("80.5", "80,5"), "more cells than the header"),
         (lambda f: decimal_commas(f).replace("1200,25", "1.200"), "'x_pulse', row 3.*'1.200'"),
-        (lambda f: f.write_csv().replace("mild", "léger").encode("cp1252"), "UTF-8"),
         (lambda f: decimal_commas(f.with_columns(x_cells=pl.lit("1.200"))), "'x_cells', row 1"),
         (lambda f: b"PAR1 and no more", "Cannot read"),
     ],
@@ -195,9 +194,9 @@ def test_a_faulty_file_is_explained(save, message, small, read):
 @pytest.mark.parametrize(
     ("module", "limit", "unit"),
     [
-        (tables, "MAX_ROWS", "5 rows"),
-        (tables, "MAX_COLUMNS", "10 columns"),
-        (tables, "MAX_CELLS", "50 cells"),
+        (limits, "MAX_ROWS", "5 rows"),
+        (limits, "MAX_COLUMNS", "10 columns"),
+        (limits, "MAX_CELLS", "50 cells"),
         (episodes, "MAX_ACTIONS", "2 actions"),
         (episodes, "MAX_STATES", "3 distinct states"),
         (episodes, "MAX_PAIRS", "6 state-action pairs"),

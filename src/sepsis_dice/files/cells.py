@@ -1,43 +1,77 @@
 """What the cells of a user's table mean: numbers, flags, labels, or a message naming the row."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
 import numpy as np
 import polars as pl
 
 from sepsis_dice.errors import InputError
+from sepsis_dice.files import marks
+from sepsis_dice.files.marks import COMMA_NUMBER, LIMIT, MISSING, THOUSANDS
 
-MISSING = ["", "na", "n/a", "#n/a", "nan", "null", "<na>"]
 FLAGS = {"true": True, "false": False}
 FLAG_WORDS = {"t": 1, "yes": 1, "y": 1, "f": 0, "no": 0, "n": 0, "true": 1, "false": 0}
-COMMA_NUMBER = r"^[-+]?\d*,\d+([eE][-+]?\d+)?$"
-# 1,234 and 1.234 may each be a thousand and more, or little over one.
-THOUSANDS = r"^[-+]?[1-9]\d{{0,2}}[{}]\d{{3}}$"
-NUMBER_LIKE = r"^[-+−(]?[.,]?\d[\d.,\s]*([eE][-+]?\d+)?[-)%]?$"
-WITH_UNIT = r"^[-+−]?\d[\d.,]*\s*([^\d.,\s]\D*\d?)$"
-_MOST_LABELS_WITH_UNIT = 20  # "50 mg" and "100 mg" may be labels; hundreds are measurements
-
-
-def tidy_cells(frame: pl.DataFrame, ids: Collection[str], semicolons: bool) -> pl.DataFrame:
-    """Make text that is all numbers or flags into those, and NaN, NA and blanks into null."""
-    worded = [column for column in frame if column.dtype == pl.String and column.name not in ids]
-    spellings = {column.name: column.drop_nulls().unique() for column in worded}
-    commas = any(_has_decimal_commas(words, semicolons) for words in spellings.values())
-    return pl.DataFrame(
-        [
-            _respell(column, spellings[column.name], commas)
-            if column.name in spellings
-            else _tidy_typed(column)
-            for column in frame
-        ]
+_NO_ID = [*MISSING, "none", "unknown", "missing", "?", "-", "-99", "-999", "-9999"]
+_MONTH = r"(?i:jan|feb|m[aä]r|mr[zt]|apr|ma[iy]|mei|ju[nl]|aug|sep|o[ck]t|nov|de[cz])"
+_NUMBER_LIKE = "|".join(
+    (
+        r"^[-+−(]?[.,]?\d[\d.,\s'’]*([eE][-+]?\d+)?[-)%]?$",
+        r"^\d{2,3}\s*/\s*\d{2,3}$",  # a blood pressure
+        rf"^\d+[-./ ]+{_MONTH}\.?$|^{_MONTH}[-./ ]+\d+$",  # a spreadsheet's idea of 1.2
     )
+)
+# A number leads, as in 82 kg, or has decimals, as in pH 7.31. H12 and A41.9 are codes.
+_MEASUREMENT = r"^[-+−<>≤≥=~$€£(\s]*[.,]?\d|[\s=:]\d+[.,/]\d"
+_MOST_LABELS_WITH_NUMBER = 20  # "50 mg" and "100 mg" may be labels; hundreds are measurements
+
+
+def tidy_cells(columns: Sequence[pl.Series], ids: Collection[str]) -> pl.DataFrame:
+    """Make text that is all numbers or flags into those, and NaN, NA and blanks into null."""
+    worded = [column for column in columns if column.dtype == pl.String and column.name not in ids]
+    spellings = {column.name: column.drop_nulls().unique() for column in worded}
+    words = {name: _trimmed(each) for name, each in spellings.items()}
+    bare = {name: marks.bare_numbers(_plain_digits(each)) for name, each in words.items()}
+    in_file = marks.decimal_marks(each for each in bare.values() if each is not None)
+    if not in_file and any(column.dtype.is_float() for column in columns):
+        in_file = {"."}
+
+    def tidied(column: pl.Series) -> pl.Series:
+        if column.name not in words:
+            return _tidy_typed(column)
+        digits = bare[column.name]
+        meaning = _meaning(
+            words[column.name], digits is not None and marks.are_clear(digits, in_file)
+        )
+        return column.replace_strict(
+            spellings[column.name], meaning, default=None, return_dtype=meaning.dtype
+        )
+
+    return pl.DataFrame([tidied(column) for column in columns])
+
+
+def _trimmed(spellings: pl.Series) -> pl.Series:
+    words = spellings.str.strip_chars().str.strip_chars('"').str.normalize("NFC")
+    return words.set(words.str.to_lowercase().is_in(MISSING), None)
+
+
+def _plain_digits(words: pl.Series) -> pl.Series:
+    return words.str.normalize("NFKC").str.replace("−", "-", literal=True)
+
+
+def _meaning(words: pl.Series, are_numbers: bool) -> pl.Series:
+    if are_numbers:
+        plain = _plain_digits(words).str.replace(",", ".", literal=True)
+        values = plain.cast(pl.Float64, strict=False)
+        return _tidy_typed(values) if values.null_count() == plain.null_count() else plain
+    truth = words.str.to_lowercase().replace_strict(FLAGS, default=None, return_dtype=pl.Boolean)
+    return truth if truth.null_count() == words.null_count() else words
 
 
 def _tidy_typed(column: pl.Series) -> pl.Series:
     if column.dtype == pl.String:
         trimmed = column.str.strip_chars()
         return trimmed.set(trimmed == "", None) if (trimmed == "").any() else trimmed
-    if column.dtype.is_decimal():
+    if column.dtype.is_decimal() or column.dtype == pl.Float16:
         column = column.cast(pl.Float64)
     if not column.dtype.is_float():
         return column
@@ -51,30 +85,9 @@ def _is_whole(column: pl.Series) -> pl.Series:
     return (column == column.floor()) & (column.abs() <= 2**53)
 
 
-def _has_decimal_commas(words: pl.Series, semicolons: bool) -> bool:
-    words = words.filter(words.str.contains(",", literal=True)).str.strip_chars()
-    found = words.filter(words.str.contains(COMMA_NUMBER))
-    return len(found) > 0 and (semicolons or not found.str.contains(THOUSANDS.format(",")).all())
-
-
-def _respell(column: pl.Series, spellings: pl.Series, decimal_commas: bool) -> pl.Series:
-    """Interpret each distinct spelling once."""
-    words = spellings.str.strip_chars().str.strip_chars('"').str.normalize("NFC")
-    words = words.set(words.str.to_lowercase().is_in(MISSING), None)
-    plain = words.str.normalize("NFKC").str.replace("−", "-", literal=True)
-    if decimal_commas:
-        plain = plain.set(plain.str.contains(THOUSANDS.format(".")).fill_null(False), None)
-        plain = plain.str.replace(",", ".", literal=True)
-    readings = (
-        _tidy_typed(plain.cast(pl.Float64, strict=False)),
-        words.str.to_lowercase().replace_strict(FLAGS, default=None, return_dtype=pl.Boolean),
-        words,
-    )
-    meaning = next(each for each in readings if each.null_count() == words.null_count())
-    return column.replace_strict(spellings, meaning, default=None, return_dtype=meaning.dtype)
-
-
-def refuse(column: pl.Series, faulty: pl.Series | np.ndarray, expected: str) -> None:
+def refuse(
+    column: pl.Series, faulty: pl.Series | np.ndarray, expected: str, remedy: str = ""
+) -> None:
     """Name the first faulty row, if there is one. Rows count from 1, below the header."""
     rows = pl.Series(faulty).fill_null(False).arg_true()
     if len(rows):
@@ -82,10 +95,10 @@ def refuse(column: pl.Series, faulty: pl.Series | np.ndarray, expected: str) -> 
         found = "an empty cell" if value is None else repr(value)[:60]
         others = f" Rows with this fault: {len(rows):,}." if len(rows) > 1 else ""
         place = f"Column {column.name!r}, row {rows[0] + 1}"
-        raise InputError(f"{place}: expected {expected}, found {found}.{others}")
+        raise InputError(f"{place}: expected {expected}, found {found}.{others} {remedy}".strip())
 
 
-def numbers(frame: pl.DataFrame, name: str) -> pl.Series:
+def numbers(frame: pl.DataFrame, name: str, remedy: str = "") -> pl.Series:
     """A column of numbers, with null where empty. Anything else is refused."""
     column = frame[name]
     if column.dtype.is_numeric():
@@ -95,12 +108,13 @@ def numbers(frame: pl.DataFrame, name: str) -> pl.Series:
     column = as_text(column)
     parsed = column.cast(pl.Float64, strict=False)
     commas = column.str.contains(COMMA_NUMBER)
-    refuse(column, column.is_not_null() & parsed.is_null() & ~commas, "a plain number")
+    refuse(column, column.is_not_null() & parsed.is_null() & ~commas, "a plain number", remedy)
     # What is left stayed text because a mark could be read in two ways.
-    mark = "," if commas.any() and not _has_decimal_commas(column, semicolons=False) else "."
-    unclear = column.str.contains(THOUSANDS.format(mark))
+    sure = marks.decimal_marks([column.drop_nulls()])
+    doubted = "".join(mark for mark in marks.MARKS if sure != {mark})
+    unclear = column.str.contains(THOUSANDS.format(doubted))
     refuse(column, unclear, "one decimal mark throughout the file, and no thousands marks")
-    refuse(column, commas, "a decimal point")
+    refuse(column, commas, "a decimal point, as in the file's other numbers")
     return parsed
 
 
@@ -122,26 +136,78 @@ def flags(frame: pl.DataFrame, name: str) -> pl.Series:
     return values == 1
 
 
+def feature(frame: pl.DataFrame, name: str) -> pl.Series:
+    """A feature's values: finite numbers, or labels."""
+    if frame[name].dtype == pl.String and _are_measurements(frame[name]):
+        return measurements(frame, name)
+    return labels(frame[name]) if _holds_text(frame[name]) else measurements(frame, name)
+
+
+def measurements(frame: pl.DataFrame, name: str) -> pl.Series:
+    """Finite numbers. One past a limit lies half its last digit beyond: <0.3 is 0.25."""
+    column, beyond = frame[name], None
+    if column.dtype == pl.String:
+        bare = column.str.replace(LIMIT, "")
+        is_limit = (bare != column) & bare.cast(pl.Float64, strict=False).is_not_null()
+        side = column.str.extract(r"^([<>])[^=]").replace_strict({"<": -1, ">": 1}, default=0)
+        decimals = bare.str.extract(r"\.(\d+)").str.len_chars().fill_null(0).cast(pl.Float64)
+        beyond, column = side * 0.5 / 10**decimals, bare.zip_with(is_limit, column)
+    remedy = (
+        "Give each measurement a column of plain numbers, without a unit. If these are labels, "
+        "list the column under `categorical` in the mapping, or give it a categorical type."
+    )
+    values = numbers(column.to_frame(), name, remedy).cast(pl.Float64)
+    refuse(frame[name], values.is_infinite(), "a finite number or an empty cell")
+    return values if beyond is None else values + beyond
+
+
+def labels(column: pl.Series) -> pl.Series:
+    """Text in which letter case, outer spaces and the way to type an accent do not count."""
+    text = column.cast(pl.String) if column.dtype.is_numeric() else as_text(column)
+    text = text.str.normalize("NFKC").str.strip_chars().str.to_lowercase()
+    return text.cast(pl.Categorical) if _are_measurements(text) else text  # so they stay labels
+
+
 def is_text_feature(frame: pl.DataFrame, name: str) -> bool:
     """Whether a feature holds labels. Numbers with units or a stray word are refused."""
-    column = frame[name]
-    if column.dtype.is_numeric() or column.dtype in (pl.Boolean, pl.Null):
-        return False
-    words = as_text(column).drop_nulls()
-    distinct = words.unique()
-    mostly = (2 * each.str.contains(NUMBER_LIKE).sum() > len(each) for each in (words, distinct))
-    units = distinct.str.extract(WITH_UNIT).drop_nulls().unique_counts().to_numpy()
-    measured = units.max(initial=0) > max(_MOST_LABELS_WITH_UNIT, len(distinct) / 2)
-    if column.dtype == pl.String and (measured or any(mostly)):
+    if frame[name].dtype == pl.String and _are_measurements(frame[name]):
         numbers(frame, name)
         return False
-    return True
+    return _holds_text(frame[name])
+
+
+def _holds_text(column: pl.Series) -> bool:
+    return not (column.dtype.is_numeric() or column.dtype in (pl.Boolean, pl.Null))
+
+
+def _are_measurements(column: pl.Series) -> bool:
+    """Whether text is mostly numbers, or holds more distinct numbers than labels would."""
+    counts = column.drop_nulls().alias("word").value_counts()
+    words, rows = counts["word"], counts["count"]
+    numeric = words.str.contains(_NUMBER_LIKE)
+    if numeric.any():
+        numeric |= words.str.replace(LIMIT, "").str.contains(_NUMBER_LIKE)
+    if 2 * numeric.sum() > len(words) or 2 * rows.filter(numeric).sum() > rows.sum():
+        return True
+    return words.str.contains(_MEASUREMENT).sum() > max(_MOST_LABELS_WITH_NUMBER, len(words) / 2)
 
 
 def as_text(column: pl.Series) -> pl.Series:
-    if column.dtype not in (pl.String, pl.Categorical, pl.Enum, pl.Null):
-        raise InputError(f"Column {column.name!r} holds {column.dtype}, not numbers or text.")
+    if column.dtype not in (pl.String, pl.Categorical, pl.Enum, pl.Boolean, pl.Null):
+        kind = "dates or times" if column.dtype.is_temporal() else column.dtype
+        raise InputError(f"Column {column.name!r} holds {kind}, not numbers or text.")
     return column.cast(pl.String)
+
+
+def refuse_unknown_ids(column: pl.Series) -> None:
+    """Patients without an id are not one patient called NA."""
+    if not (column.dtype.is_integer() or column.dtype in (pl.String, pl.Categorical, pl.Enum)):
+        return
+    words = column.unique().cast(pl.String)
+    unknown = words.filter(words.str.strip_chars().str.to_lowercase().is_in(_NO_ID))
+    if len(unknown):
+        remedy = "Give each unknown patient an id of their own, such as the stay's."
+        refuse(column, column.cast(pl.String).is_in(unknown.implode()), "an id", remedy)
 
 
 def label_codes(column: pl.Series) -> pl.Series:

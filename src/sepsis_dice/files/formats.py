@@ -1,0 +1,110 @@
+"""Each format of table, and the library call that reads it."""
+
+import zlib
+from collections.abc import Collection
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from sepsis_dice.errors import InputError
+from sepsis_dice.files.delimited import STRAY_QUOTE, read_delimited
+from sepsis_dice.files.limits import check_size
+from sepsis_dice.files.names import TOP_ROWS, distinct_names, header_likeness
+
+PARQUET = (".parquet", ".pq")
+FEATHER = (".feather", ".arrow", ".ipc")
+WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+STATISTICAL = {
+    ".dta": "dta",
+    ".sav": "sav",
+    ".zsav": "sav",
+    ".sas7bdat": "sas7bdat",
+    ".xpt": "xport",
+}
+_PLAIN_CAUSES = {
+    "more fields": "a row has more cells than the header. Quote text that holds the separator",
+    "n_extra": "a row has more cells than the header. Quote text that holds the separator",
+    "CSV malformed": f"a quote is never closed, or stands within a cell. {STRAY_QUOTE}",
+    "as dtype `str`": f"a quote is never closed, or stands within a cell. {STRAY_QUOTE}",
+}
+
+
+def read_file(
+    path: Path, expected: Collection[str], ids: Collection[str], rows: int | None = None
+) -> pl.DataFrame:
+    """A file's cells, under the header that has the most `expected` names."""
+    try:
+        return _read(path, expected, ids, rows)
+    except (InputError, MemoryError, ImportError):
+        raise
+    except (EOFError, zlib.error) as error:
+        cause = f"it is damaged or cut short ({error})"
+    except (Exception, pl.exceptions.PanicException) as error:
+        # Each library has exceptions of its own for a damaged file, and lets others through.
+        cause = getattr(error, "strerror", None) or str(error).strip().partition("\n")[0]
+        cause = next((_PLAIN_CAUSES[key] for key in _PLAIN_CAUSES if key in str(error)), cause)
+    raise InputError(f"Cannot read {path}: {cause.rstrip('.') or 'it is damaged'}.")
+
+
+def _read(
+    path: Path, expected: Collection[str], ids: Collection[str], rows: int | None
+) -> pl.DataFrame:
+    if path.exists() and not path.is_file() and not path.is_dir():
+        raise ValueError("it is a pipe or a device. Save it to a file first")
+    with path.open("rb") as file:
+        signature = file.read(4)
+    suffix = path.suffix.lower()
+    if signature == b"PAR1":
+        scan = pl.scan_parquet(path, glob=False, n_rows=rows)
+        check_size(scan.select(pl.len()).collect().item(), len(scan.collect_schema()))
+        return scan.collect()
+    if suffix in PARQUET:
+        raise ValueError("it is damaged, or no Parquet file")
+    if suffix in FEATHER:
+        return _read_feather(path)
+    if suffix in WORKBOOKS:
+        return _read_workbook(path, expected, rows)
+    if suffix in STATISTICAL:
+        return _read_statistical(path, STATISTICAL[suffix], rows)
+    return read_delimited(path, expected, ids, rows)
+
+
+def _read_feather(path: Path) -> pl.DataFrame:
+    from pyarrow import feather
+
+    table = feather.read_table(path)
+    table.validate(full=True)  # Polars takes a table's offsets on trust
+    return pl.DataFrame(table)
+
+
+def _read_workbook(path: Path, expected: Collection[str], rows: int | None) -> pl.DataFrame:
+    import fastexcel
+
+    book = fastexcel.read_excel(path)
+    headers = []
+    for sheet in book.sheet_names:
+        top = book.load_sheet(sheet, header_row=None, skip_rows=0, n_rows=TOP_ROWS, dtypes="string")
+        for number, cells in enumerate(top.to_polars().fill_null("").rows()):
+            headers.append((header_likeness(cells, expected), sheet, number, cells))
+    if not headers:
+        raise InputError("The table has no rows.")
+    best, sheet, number, cells = max(headers, key=lambda header: header[0])
+    rivals = dict.fromkeys(name for likeness, name, *_ in headers if likeness[0] == best[0] > 0)
+    if len(rivals) > 1:
+        raise ValueError(f"sheets {', '.join(map(repr, rivals))} each hold a table. Keep one")
+    below = book.load_sheet(
+        sheet, header_row=None, skip_rows=number + 1, n_rows=rows, schema_sample_rows=None
+    )
+    table = below.to_polars()
+    return table.rename(dict(zip(table.columns, distinct_names(cells), strict=True)))
+
+
+def _read_statistical(path: Path, kind: str, rows: int | None) -> pl.DataFrame:
+    """Values as they are stored, not their labels. Every kind of missing value is empty."""
+    import pyreadstat
+
+    read: Any = getattr(pyreadstat, f"read_{kind}")
+    _, header = read(path, metadataonly=True, output_format="dict")
+    check_size(header.number_rows or 1, header.number_columns)
+    return read(path, row_limit=rows or 0, output_format="polars")[0]
