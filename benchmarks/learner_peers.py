@@ -16,13 +16,14 @@ from benchmarks.worlds import World
 from sepsis_dice.cohort.encoding import encode, fit_encoding
 
 _SHARED = {"hidden": 64, "batch_size": 256, "target_update_interval": 100, "gamma": 0.99}
-CHECKPOINTS = [500, 1500, 3000]
+CHECKPOINTS = [200, 500, 1200]  # at 3,000 steps both had overfitted
 SEARCH = (
-    {"method": "cql", "alpha": 0.01, "learning_rate": 3e-4},
-    {"method": "cql", "alpha": 0.1, "learning_rate": 1e-3},
+    {"method": "cql", "alpha": 0.03, "learning_rate": 1e-3},
+    {"method": "cql", "alpha": 0.3, "learning_rate": 1e-3},
     {"method": "cql", "alpha": 1.0, "learning_rate": 1e-3},
-    {"method": "bcq", "action_flexibility": 0.1, "learning_rate": 3e-4, "beta": 0.01},
-    {"method": "bcq", "action_flexibility": 0.3, "learning_rate": 1e-3, "beta": 0.01},
+    {"method": "cql", "alpha": 0.1, "learning_rate": 3e-4},
+    {"method": "bcq", "action_flexibility": 0.2, "learning_rate": 1e-3, "beta": 0.01},
+    {"method": "bcq", "action_flexibility": 0.5, "learning_rate": 1e-3, "beta": 0.01},
 )
 
 

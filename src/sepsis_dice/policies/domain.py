@@ -1,0 +1,56 @@
+"""Which rows are like those that a policy was trained on."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import polars as pl
+
+from sepsis_dice.cohort.encoding import holds_numbers, is_missing, labels, require_features
+
+_MARGIN = 0.25  # beyond the training extreme, as a share of its distance from the median
+
+
+@dataclass(frozen=True)
+class Domain:
+    features: list[str]
+    limits: dict[str, list[float]]  # each number's lowest and highest
+    labels: dict[str, list[str]]
+    most_empty: float  # the share of a row's cells
+
+    @classmethod
+    def fit(cls, train: pl.DataFrame, features: Sequence[str], closed: Sequence[str]) -> Self:
+        """A new label puts a row outside only in the `closed` features."""
+        limits, known = {}, {}
+        for values in train.select(features):
+            if not holds_numbers(values):
+                if values.name in closed:
+                    known[values.name] = labels(values).drop_nulls().unique().sort().to_list()
+            elif len(given := values.filter(~is_missing(values)).cast(pl.Float64)):
+                low, middle, high = np.quantile(given.to_numpy(), [0, 0.5, 1]).tolist()
+                limits[values.name] = [end + _MARGIN * (end - middle) for end in (low, high)]
+        most_empty = (1 + _empty_share(train, features).max()) / 2
+        return cls(list(features), limits, known, float(most_empty))
+
+    def strays(self, rows: pl.DataFrame) -> dict[str, np.ndarray]:
+        """For each cause that puts some rows outside, which rows."""
+        require_features(rows.columns, self.features)
+        found = {"empty cells": _empty_share(rows, self.features) > self.most_empty}
+        for name, (low, high) in self.limits.items():
+            values = rows[name].cast(pl.Float64).to_numpy()
+            slack = 1e-6 * max(abs(low), abs(high))  # for a value that passed through float32
+            found[name] = (values < low - slack) | (values > high + slack)
+        for name, known in self.labels.items():
+            found[name] = ~labels(rows[name]).is_in(known).fill_null(True).to_numpy()
+        return {cause: outside for cause, outside in found.items() if outside.any()}
+
+    def outside(self, rows: pl.DataFrame) -> np.ndarray:
+        return np.any([np.zeros(len(rows), bool), *self.strays(rows).values()], axis=0)
+
+
+def _empty_share(rows: pl.DataFrame, features: Sequence[str]) -> np.ndarray:
+    empty = np.zeros(len(rows))
+    for name in features:
+        empty += is_missing(rows[name]).to_numpy()
+    return empty / len(features)

@@ -1,0 +1,53 @@
+"""Bayesian regression on a few of many correlated columns, by collapsed Gibbs sampling.
+
+The coefficients are a sum of single effects (Wang et al., J. R. Stat. Soc. B 2020), each of which
+may be absent. Draws spread an effect over the columns that could stand for it, and are all zero
+where nothing stands out among so many.
+"""
+
+import numpy as np
+
+_EFFECTS = 12
+_SLABS = np.array([6.0, 30.0, 200.0])  # prior variances, in squared standard errors
+_WARM_UP = 15
+
+
+def posterior_draws(
+    gram: np.ndarray, cross: np.ndarray, prior: np.ndarray, draws: int, rng: np.random.Generator
+) -> np.ndarray:
+    """(draws, columns), from X'X and X'y at a noise variance of 1.
+
+    `prior` is each column's chance of carrying an effect that is present. What it lacks of 1 is
+    the share of columns that were screened out.
+    """
+    size = np.sqrt(gram.diagonal())
+    size, prior = np.where(size > 0, size, np.inf), np.where(size > 0, prior, 1e-300)
+    gram, cross = gram / np.outer(size, size), cross / size
+    column, slab = np.full(_EFFECTS, -1), np.zeros(_EFFECTS, int)
+    log_prior, sampled = np.log(prior / len(_SLABS)), np.zeros((draws, len(cross)))
+
+    def given(present: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        held = column[present]
+        precision = gram[np.ix_(held, held)] + np.diag(1 / _SLABS[slab[present]])
+        return held, np.linalg.inv(np.linalg.cholesky(precision))
+
+    for sweep in range(-_WARM_UP, draws):
+        # A rate that is itself unknown: one clear effect makes further ones credible.
+        count = (column >= 0).sum()
+        rate = rng.beta(0.5 + count, 4 + _EFFECTS - count)
+        for effect in range(_EFFECTS):
+            column[effect] = -1
+            held, root = given(column >= 0)
+            explained = root @ gram[held]
+            left, news = 1 - (explained**2).sum(axis=0), cross - root @ cross[held] @ explained
+            growth = 1 + np.outer(_SLABS, left)
+            log_odds = 0.5 * (_SLABS[:, None] * news**2 / growth - np.log(growth)) + log_prior
+            log_odds = np.append(log_odds + np.log(rate), np.log1p(-rate))
+            total = np.exp(log_odds - log_odds.max()).cumsum()
+            if (pick := total.searchsorted(rng.random() * total[-1])) < len(total) - 1:
+                slab[effect], column[effect] = divmod(pick, len(cross))
+        if sweep >= 0:
+            held, root = given(column >= 0)
+            noise = rng.standard_normal(len(held))
+            np.add.at(sampled[sweep], held, root.T @ (root @ cross[held] + noise))
+    return sampled / size
