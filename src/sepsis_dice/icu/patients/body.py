@@ -90,9 +90,10 @@ def meet_fate(patients: Patients, luck: Patients, settings: SyntheticSettings) -
     recovery = -1.5 - 1.7 * severity + hour / 400 + settling
     stable = sigmoid(6 * (0.3 - failure(patients, "tone")))
     chance = stable * sigmoid(recovery) * _DISCHARGES_BY_CLOCK[clock(patients)] / 24
-    patients["ready"] |= (luck["discharge"] < chance) & ~dying
+    patients["ready"] = patients["ready"] | ((luck["discharge"] < chance) & ~dying)
     may_leave = "leaving_any_hour" in settings.habits or hour % 24 == LAST_HOUR % 24
     patients["dies"] = may_leave & (patients["hazard"] > patients["reserve"])
+    patients["weathered"] = np.where(may_leave, patients["hazard"], patients["weathered"])
     patients["leaves"] = patients["dies"] | (may_leave & patients["ready"]) | (hour >= LAST_HOUR)
 
 

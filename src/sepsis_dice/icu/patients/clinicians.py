@@ -17,14 +17,23 @@ def attend(patients: Patients, luck: Patients, settings: SyntheticSettings) -> N
     _draw_blood(patients, luck, settings)
     _assess(patients)
     if "reacting" in settings.habits:
-        at_bedside: np.ndarray | bool = True
         attention = np.where(clock(patients) == _ROUND, 0.2, 0.8 / 23)
     else:
-        at_bedside = patients["hour"] % 4 == 0
         attention = (clock(patients) == _ROUND) * 1.0
-    _titrate_noradrenaline(patients, luck, at_bedside, settings)
-    _give_fluid(patients, luck, at_bedside, settings)
+    # Each shift has its own idea of the right pressure.
+    new_shift = (clock(patients) % 8 == 7) | (patients["hour"] == 0)
+    aim = 65 + 4 * luck["target"] + 3 * patients["hidden"]
+    patients["target"] = np.where(new_shift, aim, patients["target"])
+    patients["rate_before"], patients["drip_before"] = patients["noradrenaline"], patients["drip"]
+    titrate(patients, luck, settings)
     order_steroid(patients, luck, attention, settings)
+
+
+def titrate(patients: Patients, luck: Patients, settings: SyntheticSettings) -> None:
+    """Set noradrenaline and fluid, starting from the rates that ran before this hour."""
+    at_bedside = "reacting" in settings.habits or patients["hour"] % 4 == 0
+    _set_noradrenaline(patients, luck, at_bedside, settings)
+    _give_fluid(patients, luck, at_bedside, settings)
 
 
 def _draw_blood(patients: Patients, luck: Patients, settings: SyntheticSettings) -> None:
@@ -50,17 +59,13 @@ def _assess(patients: Patients) -> None:
     patients["earlier"] = earlier + (now - earlier) / 8
 
 
-def _titrate_noradrenaline(
+def _set_noradrenaline(
     patients: Patients, luck: Patients, at_bedside: np.ndarray | bool, settings: SyntheticSettings
 ) -> None:
-    # Each shift has its own idea of the right pressure.
-    new_shift = (clock(patients) % 8 == 7) | (patients["hour"] == 0)
-    aim = 65 + 4 * luck["target"] + 3 * patients["hidden"]
-    patients["target"] = np.where(new_shift, aim, patients["target"])
     short = patients["target"] - patients["pressure"]
     if "trends" in settings.habits:
         short += 2 * patients["worsening"]
-    rate = patients["noradrenaline"]
+    rate = patients["rate_before"]
     raised = luck["pump"] < 0.75 * sigmoid((short - 5 * (rate == 0)) / 2)
     lowered = 1 - luck["pump"] < 0.6 * sigmoid((-short - 7) / 2.5)
     step = 1.15 + 0.6 * luck["step"] + np.maximum(short, 0) / 20
@@ -80,7 +85,9 @@ def _give_fluid(
     reviewed = at_bedside & ((luck["drip"] < 0.07) | (patients["hour"] == 0))
     level = (len(_DRIPS) - 0.01) * luck["volume"] ** np.exp(-0.3 * need)
     treated = patients["limit"] < COMFORT_CARE
-    patients["drip"] = np.where(reviewed, _DRIPS[level.astype(int)], patients["drip"]) * treated
+    patients["drip"] = (
+        np.where(reviewed, _DRIPS[level.astype(int)], patients["drip_before"]) * treated
+    )
     resuscitating = np.abs(patients["hour"] - patients["onset"]) < 12
     bolus = at_bedside & treated & (luck["bolus"] < 0.5 * sigmoid(need - 2.4 + 1.2 * resuscitating))
     patients["fluid"] = patients["drip"] + bolus * np.where(luck["volume"] < 0.5, 250, 500).astype(

@@ -19,7 +19,7 @@ LOGGED += ("dose", "bolus", "limit_set", "leaves", "dies")
 # AmsterdamUMCdb's admissions by age group.
 _AGES = {30: 2551, 45: 2177, 55: 3952, 65: 6091, 75: 6074, 85: 2261}
 _AT_ZERO = ("momentum", "filling", "exposure", "hazard", "gas", "worry", "earlier", "target")
-_AT_ZERO += ("noradrenaline", "drip", "fluid", "dose")
+_AT_ZERO += ("bolus", "noradrenaline", "drip", "fluid", "dose", "weathered")
 
 
 def admit(settings: SyntheticSettings, rng: np.random.Generator) -> Patients:
@@ -49,15 +49,18 @@ def admit(settings: SyntheticSettings, rng: np.random.Generator) -> Patients:
         "limit": np.full(count, FULL_CARE, np.int8),
         "lactate": np.full(count, 1.5, np.float32),
         "true_pressure": np.full(count, 70, np.float32),
-        "regimen": np.zeros(count, np.int8),
+        **{name: np.zeros(count, np.int8) for name in ("regimen", "given")},
         **{name: np.zeros(count, np.int16) for name in ("due", "course_began")},
-        **{name: np.zeros(count, bool) for name in ("ventilated", "ready", "limit_set")},
+        **{
+            name: np.zeros(count, bool)
+            for name in ("ventilated", "ready", "limit_set", "leaves", "dies")
+        },
         **{name: np.zeros(count, np.float32) for name in _AT_ZERO},
     }
 
 
 def open_hour(patients: Patients, settings: SyntheticSettings) -> Patients:
-    """The next hour, up to the clinicians' orders, and its luck. A policy may now overrule them."""
+    """The next hour up to the clinicians' orders, which a policy may overrule; and its luck."""
     patients["hour"] = patients["hour"] + 1
     luck = draw_luck(patients["key"], patients["hour"])
     body.progress(patients, luck, settings)

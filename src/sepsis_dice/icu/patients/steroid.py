@@ -71,7 +71,7 @@ def is_due(patients: Patients) -> np.ndarray:
 def give_steroid(patients: Patients, settings: SyntheticSettings) -> None:
     """A first dose is given at once, and later ones at the ward's standard times.
 
-    `dose` is the daily amount that the last bolus stands for, until the next one is due.
+    `given` is the regimen of the last bolus and `dose` its daily amount, until the next is due.
     """
     hour, regimen, due = patients["hour"], patients["regimen"], is_due(patients)
     interval = _INTERVAL[regimen] if "schedules" in settings.habits else np.int16(24)
@@ -80,4 +80,5 @@ def give_steroid(patients: Patients, settings: SyntheticSettings) -> None:
     patients["course_began"] = np.where(patients["dose"] > 0, patients["course_began"], hour)
     patients["due"] = np.where(due, hour + wait, patients["due"])
     patients["dose"] = np.where(due, DAILY[regimen], patients["dose"])
+    patients["given"] = np.where(due, regimen, patients["given"])
     patients["bolus"] = due * DAILY[regimen] * interval / 24
