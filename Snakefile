@@ -6,23 +6,17 @@ from snakemake.utils import min_version
 
 min_version("9.27")
 
-if Path("config/config.yaml").exists():
-
-    configfile: "config/config.yaml"
-
 
 report: "workflow/report/workflow.rst"
 
 
 include: "workflow/rules/common.smk"
+include: "workflow/rules/run.smk"
 
 
-# Files of shared functions come before the stages that call them.
-STAGES = Path(str(workflow.current_basedir), "workflow", "rules").glob("*.smk")
-for stage in sorted(STAGES, key=lambda path: ("common" not in path.stem, path.stem)):
-    if stage.stem != "common":
+for stage in stage_files():
 
-        include: stage
+    include: f"workflow/rules/{stage}"
 
 
 rule all:
@@ -33,17 +27,4 @@ rule all:
 
 
 add_rerun_params()
-
-
-onstart:
-    or_exit(folder.start_run)
-    keep_sources_apart()
-
-
-onsuccess:
-    announce_verdict()
-
-
-onerror:
-    for failure in folder.recorded_failures():
-        logger.error(f"Error: {failure}")
+supervise_run()

@@ -18,14 +18,15 @@ from sepsis_dice.pipeline.launcher import launch
 RUN_HELP = """\
 Run the workflow in the current folder; data/ and results/ appear there.
 
-Every argument goes to Snakemake. Put targets before --config and --configfile.
+Arguments go to Snakemake. Put targets before --config and --configfile.
 
   sepsis-dice run --cores 2                        the study, on a synthetic extract
-  sepsis-dice run --cores 2 --config raw=FOLDER    on an AmsterdamUMCdb extract
+  sepsis-dice run --cores 2 --config raw=FOLDER    on AmsterdamUMCdb or MIMIC-IV
   sepsis-dice run --cores 2 --configfile columns.yaml --config table=days.csv
   sepsis-dice run validation --cores 2             the estimators against known answers
   sepsis-dice run --profile profiles/slurm         on a cluster
   sepsis-dice run --dry-run                        list what would be done
+  sepsis-dice run --show-snakemake                 every job, in place of the progress bar
 
 `python -m snakemake --help` lists all of Snakemake's arguments."""
 
@@ -49,10 +50,10 @@ SETTINGS: dict[str, tuple[type, str]] = {
 
 def main(argv: Sequence[str] | None = None) -> int:
     argv = sys.argv[1:] if argv is None else list(argv)
-    if argv[:1] == ["run"] and not {"-h", "--help"} & set(argv):
-        launch(argv[1:])
-    arguments = _parser().parse_args(argv)
     try:
+        if argv[:1] == ["run"] and not {"-h", "--help"} & set(argv):
+            launch(argv[1:])
+        arguments = _parser().parse_args(argv)
         arguments.action(arguments)
     except (InputError, OSError) as error:
         print(f"Error: {error}", file=sys.stderr)

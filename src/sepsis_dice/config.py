@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Literal, Self
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import BaseModel, Field, field_validator, model_validator
 
 from sepsis_dice.amsterdam.settings import AmsterdamConfig
 from sepsis_dice.section import Section, validated
@@ -16,11 +16,11 @@ class SourceConfig(Section):
     seed: int = Field(0, ge=0, lt=2**31, description="Seeds every random step.")
     raw: str | None = Field(
         None,
-        description="A real AmsterdamUMCdb extract, as a folder or a zip. "
+        description="AmsterdamUMCdb or MIMIC-IV as downloaded: a folder or a zip. "
         "With neither raw nor table, a synthetic extract is generated.",
     )
     table: str | None = Field(
-        None, description="Your own table of daily rows, Parquet or CSV, mapped by `columns`."
+        None, description="Your own table, with one row per decision, mapped by `columns`."
     )
 
     @field_validator("raw", "table", mode="before")
@@ -52,15 +52,26 @@ class Config(ValidationConfig, StudyConfig, AmsterdamConfig, SourceConfig):
     def _table_is_mapped(self) -> Self:
         if self.table is not None and self.columns is None:
             raise ValueError("table needs a `columns:` mapping, given with --configfile FILE")
+        if self.table is not None and self.columns and not self.columns.outcome.is_survival:
+            raise ValueError(
+                "the study is about survival, so columns.outcome needs survived and died. "
+                "`sepsis-dice evaluate` takes a numeric outcome"
+            )
         return self
 
 
 def load_config(given: Mapping[str, Any]) -> Config:
     """Validate overrides laid on the defaults, at any depth."""
-    return validated(Config, _merged(Config().model_dump(mode="json"), given))
+    return validated(Config, _on_defaults(Config(), given))
 
 
-def _merged(default: Any, given: Any) -> Any:
-    if not (isinstance(default, Mapping) and isinstance(given, Mapping)):
-        return given
-    return {**default, **{key: _merged(default.get(key), value) for key, value in given.items()}}
+def _on_defaults(defaults: BaseModel, given: Mapping[str, Any]) -> dict[str, Any]:
+    """Sections keep the defaults of their place. A mapping with the user's own keys is theirs."""
+    merged = {name: getattr(defaults, name) for name in defaults.model_fields_set}
+    for name, value in given.items():
+        default = getattr(defaults, name) if name in type(defaults).model_fields else None
+        if isinstance(default, BaseModel | Mapping) and value is None:
+            continue  # a heading with nothing under it
+        is_section = isinstance(default, BaseModel) and isinstance(value, Mapping)
+        merged[name] = _on_defaults(default, value) if is_section else value
+    return merged

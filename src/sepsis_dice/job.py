@@ -15,10 +15,16 @@ from types import SimpleNamespace
 from typing import Any, TextIO
 
 from sepsis_dice.errors import InputError
-from sepsis_dice.pipeline.folder import STAGING, job_running, record_failure
+from sepsis_dice.pipeline.folder import STAGING, WARNINGS, job_running, record_failure
+from sepsis_dice.pipeline.launcher import BRIEF
 
 # Aggregates only. Anything else may hold patient rows, and is readable by its owner alone.
-SHAREABLE = ("results/figures/*", "results/report.html", "results/estimates.parquet")
+SHAREABLE = (
+    "results/figures/*",
+    "results/tables/*.csv",
+    "results/report.html",
+    "results/estimates.parquet",
+)
 
 
 @contextmanager
@@ -44,7 +50,7 @@ def job(snakemake: Any) -> Iterator[SimpleNamespace]:
                 cause = f"{type(error).__name__}: {cause} (traceback in {log_path})"
             message = f"{snakemake.rule}: {cause}"
             record_failure(message)
-            sys.exit(message)
+            sys.exit(1 if os.environ.get(BRIEF) else message)
         finally:
             os.umask(usual_umask)
 
@@ -85,9 +91,12 @@ def _usage(snakemake: Any) -> str:
 @contextmanager
 def _logging_to(log: TextIO) -> Iterator[None]:
     """Send prints and log records to the log, and the project's warnings to the terminal too."""
-    to_log, to_terminal = logging.StreamHandler(log), logging.StreamHandler(sys.stderr)
-    to_log.setFormatter(logging.Formatter("%(asctime)s %(levelname)s %(message)s"))
+    to_log = logging.StreamHandler(log)
+    to_terminal: logging.Handler = logging.StreamHandler(sys.stderr)
     to_terminal.setFormatter(logging.Formatter("Warning: %(message)s"))
+    if os.environ.get(BRIEF):  # the progress bar shows them, also those of a cluster's nodes
+        to_terminal = logging.FileHandler(WARNINGS, encoding="utf-8", delay=True)
+    to_log.setFormatter(logging.Formatter("%(asctime)s %(levelname)s %(message)s"))
     to_terminal.setLevel(logging.WARNING)
     loggers = [logging.getLogger(name) for name in ("sepsis_dice", "__main__")]
     for logger in loggers:
@@ -99,3 +108,4 @@ def _logging_to(log: TextIO) -> Iterator[None]:
     finally:
         for logger in loggers:
             logger.handlers = []
+        to_terminal.close()

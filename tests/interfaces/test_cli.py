@@ -5,9 +5,11 @@ import subprocess
 import sys
 import time
 from dataclasses import fields
+from pathlib import Path
 
 import polars as pl
 import pytest
+from snakemake.cli import get_argument_parser
 
 import sepsis_dice
 from sepsis_dice.cli import SETTINGS, main
@@ -116,7 +118,38 @@ def test_init_keeps_an_edited_config(run, tmp_path):
 def test_run_finds_the_bundled_profile_and_leaves_cores_to_it(run):
     line = snakemake_command(["--profile", "profiles/slurm"])
     assert line[-1] == str(workflow_root() / "profiles/slurm") and "--cores" not in line
-    assert snakemake_command(["validation"])[-3:] == ["--cores", "all", "validation"]
+    parsed = get_argument_parser().parse_args(snakemake_command(["validation"])[3:])
+    assert (parsed.targets, parsed.rerun_incomplete) == (["validation"], True) and parsed.cores
+
+
+def test_run_merges_what_snakemake_would_drop(run):
+    for name in "ab":
+        Path(name).write_text("seed: 2")
+    typed = "-C table=t.csv --configfile a -c 2 all --config=seed=1 --configfile b --config raw="
+    parsed = get_argument_parser().parse_args(snakemake_command(typed.split())[3:])
+    assert parsed.config == ["table=t.csv", "seed=1", "raw="]
+    assert list(map(str, parsed.configfile)) == ["a", "b"] and parsed.targets == ["all"]
+
+
+@pytest.mark.parametrize(
+    ("content", "arguments", "message"),
+    [
+        (b"seed: 1\nsplit: {}\nseed: 2", [], "seed is set twice, in lines 1 and 3"),
+        (b"split:\n  test: 0.4\n  test: 0.5", [], "test is set twice"),
+        ("# Patiënten\nseed: 1".encode("cp1252"), [], "not in UTF-8"),
+        ("seed: 1".encode("utf-16"), [], "not in UTF-8"),
+        (b"split:\n\ttest: 0.4", [], "line 2 is no valid YAML"),
+        (b"# seed: 1", [], "holds no settings"),
+        (b"seed: 1", ["absent.yaml"], "absent.yaml: No such file"),
+        (b"seed: 1", ["--config", "clusters.count=4"], "not 'clusters.count=4'"),
+        (b"seed: 1", ["--config", "seed=1", "validation"], "put targets before"),
+    ],
+)
+def test_faulty_settings_never_reach_snakemake(content, arguments, message, run, monkeypatch):
+    monkeypatch.setattr(os, "execve", lambda *_: pytest.fail("Snakemake was started"))
+    Path("study.yaml").write_bytes(content)
+    status, _, err = run("run", "--configfile", "study.yaml", *arguments)
+    assert status == 1 and message in err and err.count("\n") == 1
 
 
 def test_long_work_shows_progress_on_a_terminal(monkeypatch):

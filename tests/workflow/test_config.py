@@ -5,11 +5,12 @@ import yaml
 
 from sepsis_dice.config import Config, load_config
 from sepsis_dice.errors import InputError
-from sepsis_dice.pipeline.source import check_source, shareable_config, source_label
+from sepsis_dice.pipeline.source import check_source, shareable_config
 from sepsis_dice.pipeline.starter_config import starter_config
 from sepsis_dice.section import section_type
 
 ROOT = Path(__file__).parents[2]
+NUMERIC = {"action": "drug", "outcome": "weight", "features": ["age"]}
 
 
 def test_the_config_file_is_the_generated_one():
@@ -39,6 +40,10 @@ def test_an_override_given_as_text_keeps_its_neighbours():
     assert config.clusters.restarts == Config().clusters.restarts
 
 
+def test_a_heading_with_nothing_under_it_keeps_the_defaults():
+    assert load_config(yaml.safe_load("clusters:\n  # count: 12\n")) == Config()
+
+
 @pytest.mark.parametrize(
     ("given", "message"),
     [
@@ -50,7 +55,8 @@ def test_an_override_given_as_text_keeps_its_neighbours():
         ({"raw": "a", "table": "b"}, "not both"),
         ({"table": "days.csv"}, "needs a `columns:` mapping"),
         ({"columns": {"episod": "id"}}, "Did you mean columns.episode?"),
-        ({"columns": {"episode": "id"}}, "Setting columns.step is missing"),
+        ({"columns": {"episode": "id"}}, "Setting columns.action is missing"),
+        ({"table": "days.csv", "columns": NUMERIC}, "the study is about survival"),
     ],
 )
 def test_a_faulty_setting_is_named(given, message):
@@ -71,8 +77,4 @@ def test_sources_are_checked_and_labelled(tmp_path, monkeypatch):
         with pytest.raises(InputError, match=message):
             check_source(load_config(given))
 
-    generated = load_config({"raw": tmp_path / "data/synthetic"})
-    assert "not real" not in source_label(generated)
-    Path("data/synthetic/SYNTHETIC.txt").touch()
-    assert "not real" in source_label(generated)
-    assert str(tmp_path) not in str(shareable_config(generated))
+    assert str(tmp_path) not in str(shareable_config(load_config({"raw": tmp_path / "results"})))

@@ -64,7 +64,9 @@ def test_only_aggregates_can_be_read_by_others(finished):
 def test_a_second_run_does_nothing_and_a_deleted_figure_is_redrawn_alone(folder):
     assert "Nothing to be done" in finish(command(), folder)
     (folder / MAIN_FIGURE).unlink()
-    assert rules_run(finish(command(MAIN_FIGURE), folder)) == {"plot_medical_tabular"}
+    assert rules_run(finish(command(MAIN_FIGURE, "--show-snakemake"), folder)) == {
+        "plot_medical_tabular"
+    }
 
 
 def test_a_setting_reruns_just_what_depends_on_it(folder):

@@ -7,9 +7,10 @@ from pathlib import Path
 
 from sepsis_dice.config import load_config
 from sepsis_dice.errors import InputError
+from sepsis_dice.files.settings import read_settings
 from sepsis_dice.pipeline import folder, source
 from sepsis_dice.pipeline.code_hash import code_hash
-from sepsis_dice.report.wording import SURVIVAL
+from sepsis_dice.pipeline.launcher import split_lists, workflow_root
 
 
 def or_exit(function, *args):
@@ -55,51 +56,75 @@ def makes_cohort(each):
     return any(path.startswith(COHORT_FILES) for path in each.output)
 
 
+def stage_files():
+    """Files of shared functions come before the stages that call them."""
+    names = {path.name for path in RULES.glob("*.smk")} - {"common.smk", "run.smk"}
+    return sorted(names, key=lambda name: ("common" not in name, name))
+
+
 def add_rerun_params():
     """Rerun a rule when its script or code that it imports changes, and the cohort with its data."""
     for each in workflow.rules:
+        if each.name in FOREIGN_RULES:
+            continue
         if each.script:
-            each.set_params(code=code_hash(Path(str(each.basedir), each.script)))
+            each.set_params(code=code_hash(RULES / each.script))
         if makes_cohort(each):
             each.set_params(source_files=source.source_stamp(SETTINGS))
 
 
-def keep_sources_apart():
-    """Before a cohort is built from another source, move the last one's results away."""
-    dag = workflow.dag
-    if not any(makes_cohort(job.rule) for job in dag.needrun_jobs()):
-        return
-    current = {
-        str(path) for job in dag.jobs if not dag.needrun(job) for path in job.output
-    }
-    apart = [
-        each
-        for each in workflow.rules
-        if Path(each.snakefile).stem.startswith(SOURCE_FREE)
-    ]
-    source.set_aside_other_results(
-        SETTINGS,
-        lambda path: path in current or any(each.is_producer(path) for each in apart),
-    )
-
-
-def announce_verdict():
-    if any(job.rule.name == "write_report" for job in workflow.dag.jobs):
-        result = json.loads(Path("results/report/comparison.json").read_bytes())
-        print(
-            f"\nData: {SOURCE}.\n{SURVIVAL.conclusion(result)}\nSee results/report.html.\n"
+def refuse_lost_settings():
+    """`sepsis-dice run` merges what plain Snakemake would drop."""
+    for option, uses in split_lists(sys.argv)[1].items():
+        if len(uses) > 1 and option.startswith("--config"):
+            raise InputError(
+                f"Snakemake reads only the last {option}. Put all its values after one."
+            )
+    for path in workflow.configfiles:
+        read_settings(path)
+    if workflow.modifier.modify_path("results") != "results":
+        raise InputError(
+            "This module takes no prefix. Give it a folder with --directory."
         )
 
 
+def check_hours():
+    """A rule's duration needs the length of an own table's step."""
+    rules = plain(SETTINGS).get("policies", {}).values()
+    counts_hours = any(
+        each.get("for_hours") or each.get("first_hours") for each in rules
+    )
+    if (
+        counts_hours
+        and SETTINGS.table
+        and "step_hours" not in SETTINGS.columns.model_fields_set
+    ):
+        from sepsis_dice.cohort.own_table import check_step_hours
+
+        check_step_hours(SETTINGS.table, SETTINGS.columns)
+
+
+if Path("config/config.yaml").exists():
+    or_exit(read_settings, "config/config.yaml")
+
+    configfile: "config/config.yaml"
+
+
+check(refuse_lost_settings)
 SETTINGS = or_exit(load_config, config)
 check(source.check_source, SETTINGS)
+check(check_hours)
 check(folder.claim_if_free)
 
-SOURCE = source.source_label(SETTINGS)
+SOURCE = or_exit(source.source_label, SETTINGS)
 SYNTHETIC = source.is_synthetic(SETTINGS)
 ENV = "../../envs/environment.yaml"
 COHORT_FILES = ("results/records", "results/cohort/")
-# Stages that make their own data.
-SOURCE_FREE = ("validation", "calibration")
+# A remote module's folder cannot be listed, so the installed package's copy stands in for it.
+RULES = Path(str(workflow.current_basedir))
+if not RULES.is_dir():
+    RULES = workflow_root() / "workflow" / "rules"
+# Those of a workflow that uses this one as a module.
+FOREIGN_RULES = {each.name for each in workflow.rules}
 # Files of the default target; each stage adds its own.
 STUDY_TARGETS = []

@@ -17,6 +17,7 @@ from sepsis_dice.errors import InputError
 
 STATE = Path(".snakemake")
 FAILURES = STATE / "failures.txt"
+WARNINGS = STATE / "warnings.txt"
 STAGING = STATE / "partial"
 BUSY = "Another run is using this folder. Wait for it to end, or run in another folder."
 
@@ -41,7 +42,8 @@ def start_run() -> None:
             print("Waiting for the jobs of an interrupted run to end.", file=sys.stderr)
             fcntl.flock(jobs, fcntl.LOCK_EX)
     shutil.rmtree(STAGING, ignore_errors=True)
-    FAILURES.unlink(missing_ok=True)
+    for messages in (FAILURES, WARNINGS):
+        messages.unlink(missing_ok=True)
     # Messages may name a patient's id.
     Path("logs").mkdir(exist_ok=True)
     for folder in (STATE, Path("logs")):
@@ -57,11 +59,19 @@ def job_running() -> Iterator[None]:
 
 def record_failure(message: str) -> None:
     with FAILURES.open("a", encoding="utf-8") as failures:
-        failures.write(message + os.linesep)
+        failures.write(" ".join(message.splitlines()) + os.linesep)
 
 
 def recorded_failures() -> list[str]:
-    lines = FAILURES.read_text(encoding="utf-8").splitlines() if FAILURES.exists() else []
+    return _distinct_lines(FAILURES)
+
+
+def recorded_warnings() -> list[str]:
+    return _distinct_lines(WARNINGS)
+
+
+def _distinct_lines(path: Path) -> list[str]:
+    lines = path.read_text(encoding="utf-8").splitlines() if path.exists() else []
     return list(dict.fromkeys(lines))
 
 
