@@ -33,6 +33,18 @@ class Domain:
         most_empty = (1 + _empty_share(train, features).max()) / 2
         return cls(list(features), limits, known, float(most_empty))
 
+    @classmethod
+    def of_encoding(cls, encoding: pl.DataFrame) -> Self:
+        """A rougher one, where only the quantiles that an encoding keeps are left of the rows."""
+        values = encoding.filter(kind="value").select("feature", "low", "high").rows()
+        limits = {name: [2 * low - high, 2 * high - low] for name, low, high in values}
+        return cls(encoding["feature"].unique(maintain_order=True).to_list(), limits, {}, 1.0)
+
+    def of(self, features: Sequence[str]) -> Self:
+        limits = {name: ends for name, ends in self.limits.items() if name in features}
+        known = {name: words for name, words in self.labels.items() if name in features}
+        return type(self)(list(features), limits, known, 1.0)
+
     def strays(self, rows: pl.DataFrame) -> dict[str, np.ndarray]:
         """For each cause that puts some rows outside, which rows."""
         require_features(rows.columns, self.features)
@@ -53,4 +65,4 @@ def _empty_share(rows: pl.DataFrame, features: Sequence[str]) -> np.ndarray:
     empty = np.zeros(len(rows))
     for name in features:
         empty += is_missing(rows[name]).to_numpy()
-    return empty / len(features)
+    return empty / max(len(features), 1)

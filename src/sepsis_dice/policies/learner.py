@@ -1,7 +1,8 @@
 """Trains the study's default policy, and the readable rule beside it. See docs/policy.md."""
 
+from collections.abc import Callable, Iterable
 from dataclasses import replace
-from functools import cache
+from typing import Any, TypeVar
 
 import numpy as np
 import polars as pl
@@ -27,12 +28,9 @@ _BUDGETS = (12, 6, 3, 1.5, 0.7, 0.3, 0.1)
 _LEAST_PRICE = 2e-5
 _ROOM = 1.5  # how far inside the verdict's limits a policy must stay, for other patients' sake
 _SEARCHED_ROWS = 4000
+_NEVER = 2.0  # a confidence that nothing reaches
 
-
-def action_levels(actions: pl.DataFrame) -> np.ndarray:
-    """(actions, drugs), from the study's table of actions."""
-    levels = actions.select(pl.selectors.starts_with("level_"))
-    return (levels if levels.width else actions.select("action")).to_numpy()
+T = TypeVar("T")
 
 
 @threadpool_limits.wrap(1)  # sums in another order would send the sampler down another path
@@ -58,32 +56,25 @@ def train_policy(
     effects = Effects.fit(evidence, levels, inputs.prior, seed)
     boldest = Chooser(effects, Habits.fit(evidence), settings.confidence, _LEAST_PRICE)
     sample = np.random.default_rng(seed).permutation(len(rows))[:_SEARCHED_ROWS]
-    sampled = rows[sample].with_columns(patient="patient" if "patient" in rows else "episode")
     used = [name for name in features if name in inputs.encoding["feature"]]
-
-    @cache
-    def chooser_within(budget: float) -> Chooser:
-        return replace(boldest, price=_price(boldest, seen[sample], budget))
+    searched = rows[sample].with_columns(patient="patient" if "patient" in rows else "episode")
+    prices = sorted({_price(boldest, seen[sample], budget) for budget in _BUDGETS})
+    choosers = [replace(boldest, price=price) for price in prices]
 
     def rule_like(chooser: Chooser) -> ReadableRule:
         worth, departs = chooser.worth(seen[sample])[0], chooser(seen[sample]) >= 0
         worth[~departs] = np.minimum(worth[~departs], -0.1 * np.abs(worth[~departs]))
-        return find_rule(sampled, ["step", *used], worth, settings.conditions)
+        return find_rule(searched, ["step", *used], worth, settings.conditions)
 
-    chooser, rule = replace(boldest, price=1.0), None
-    found = False
-    last = None
-    for budget in _BUDGETS:
-        if (candidate := chooser_within(budget)).price == last:
-            continue
-        last = candidate.price
-        if not found and _testable(evaluation, one_hot(candidate(seen), len(levels))):
-            chooser, found = candidate, True
-        if found and _testable(evaluation, (rule := rule_like(candidate))(rows)):
-            break
-    else:
-        rule = ReadableRule([], None, len(levels))
-    return LearnedPolicy(inputs, chooser, Domain.fit(rows, used, _decisive(inputs, effects)), rule)
+    chooser = _first_testable(evaluation, choosers, lambda each: one_hot(each(seen), len(levels)))
+    rules = map(rule_like, [each for each in choosers if chooser and each.price >= chooser.price])
+    rule = _first_testable(evaluation, rules, lambda each: each(rows))
+    return LearnedPolicy(
+        inputs,
+        chooser or replace(boldest, confidence=_NEVER),
+        Domain.fit(rows, used, _decisive(inputs, effects)),
+        rule or ReadableRule([], None, len(levels)),
+    )
 
 
 def _value(rows: pl.DataFrame, evaluation: Evaluation) -> np.ndarray:
@@ -111,19 +102,29 @@ def _price(chooser: Chooser, inputs: np.ndarray, budget: float) -> float:
     return chooser.price + float(more)
 
 
-def _testable(evaluation: Evaluation, policy: np.ndarray) -> bool:
-    """Whether as many other patients could give a verdict on it, followed over whole stays."""
-    if np.isnan(policy).all():
-        return True
-    result = evaluation.compare(policy)
+def _first_testable(
+    evaluation: Evaluation, candidates: Iterable[T], chances: Callable[[T], np.ndarray]
+) -> T | None:
+    """The first on which as many other patients could give a verdict, over whole stays."""
+    for candidate in candidates:
+        if np.isnan(policy := chances(candidate)).all():
+            return None
+        result = evaluation.compare(policy)
+        if result["verdict"] == "worse":
+            return None
+        if _has_room(result):
+            return candidate
+    return None
+
+
+def _has_room(result: dict[str, Any]) -> bool:
     support = result["support"]
     effective = (support["effective_patients"] or 0) / _ROOM
+    outcomes = (support["rarer_outcome"] or 0) * effective / support["patients"]
     return (
-        result["verdict"] != "worse"
-        and result["unsupported"] * _ROOM <= verdict.MAX_UNSUPPORTED
+        result["unsupported"] * _ROOM <= verdict.MAX_UNSUPPORTED
         and effective >= verdict.MIN_EFFECTIVE_PATIENTS
-        and (support["rarer_outcome"] or 0) * effective / support["patients"]
-        >= verdict.MIN_EFFECTIVE_OUTCOMES
+        and outcomes >= verdict.MIN_EFFECTIVE_OUTCOMES
     )
 
 

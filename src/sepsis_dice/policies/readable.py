@@ -6,10 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 import polars as pl
+import yaml
 
 from sepsis_dice.cohort.conditions import Condition
 from sepsis_dice.policies.policy import CLINICIANS, Policy, always, as_clinicians
 from sepsis_dice.policies.rules import Rule
+
+NAME = "readable"
 
 
 class Line(NamedTuple):
@@ -33,8 +36,8 @@ class ReadableRule:
             policy = Rule(Condition(line.when), self._giving(line.action), policy)
         return policy(rows)
 
-    def definitions(self, labels: Sequence[str], name: str = "readable") -> dict[str, dict]:
-        """The entries of a config's `policies:`. Each hands on to the next; `name` is the first."""
+    def definitions(self, labels: Sequence[str]) -> dict[str, dict]:
+        """The entries of a config's `policies:`. Each hands on to the next; `NAME` is the first."""
 
         def choice(action: int | None) -> str:
             return CLINICIANS if action is None else labels[action]
@@ -46,10 +49,25 @@ class ReadableRule:
             else:
                 joined.append({"when": line.when, "give": choice(line.action)})
         if not joined:
-            return {name: {"give": choice(self.otherwise)}}
-        names = [name, *(f"{name}-{number + 1}" for number in range(1, len(joined)))]
+            return {NAME: {"give": choice(self.otherwise)}}
+        names = [NAME, *(f"{NAME}-{number + 1}" for number in range(1, len(joined)))]
         entries = zip(names, joined, [*names[1:], choice(self.otherwise)], strict=True)
         return {key: entry | {"otherwise": following} for key, entry, following in entries}
+
+    def config(self, labels: Sequence[str]) -> str:
+        """YAML that makes this rule another study's policy."""
+        settings = {"policies": self.definitions(labels), "comparison": {"policy": NAME}}
+        return yaml.safe_dump(settings, sort_keys=False, allow_unicode=True, width=1000)
+
+    def sentences(self, labels: Sequence[str]) -> list[str]:
+        def doing(action: int | None) -> str:
+            return "do as the clinicians do" if action is None else f"give “{labels[action]}”"
+
+        lines = [f"If {line.when}, {doing(line.action)}." for line in self.lines]
+        return [
+            *lines,
+            f"{'Otherwise' if lines else 'At every decision'}, {doing(self.otherwise)}.",
+        ]
 
     def _giving(self, action: int | None) -> Policy:
         return as_clinicians(self.n_actions) if action is None else always(action, self.n_actions)

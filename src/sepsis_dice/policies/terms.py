@@ -3,6 +3,7 @@
 from itertools import combinations
 
 import numpy as np
+import polars as pl
 
 _MOST_CELLS = 40_000_000
 # Each curve, and its share of the prior belief.
@@ -38,6 +39,12 @@ def curve_prior(input_prior: np.ndarray, continuous: np.ndarray) -> np.ndarray:
     return np.concatenate([[0.3], 0.7 * prior.ravel() / prior.sum()])
 
 
+def action_levels(actions: pl.DataFrame) -> np.ndarray:
+    """(actions, drugs), from the study's table of actions."""
+    levels = actions.select(pl.selectors.starts_with("level_"))
+    return (levels if levels.width else actions.select("action")).to_numpy()
+
+
 def dose_responses(levels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """(actions, responses), and how likely each is. Smooth ones let doses share their evidence."""
     doses = levels / np.maximum(levels.max(axis=0), 1)
@@ -50,3 +57,25 @@ def dose_responses(levels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     distinct, same = np.unique(shapes.round(9), axis=0, return_inverse=True)
     prior = np.bincount(same, [share for _, share in responses])
     return distinct.T, prior / prior.sum()
+
+
+def forward_selection(
+    basis: np.ndarray, targets: np.ndarray, most: int, least_share: float = 0.0
+) -> np.ndarray:
+    """Column 0, the constant, and then in turn the column that explains most of what is left,
+    while that is over `least_share` of the targets' variation."""
+    size, least = np.einsum("ij,ij->j", basis, basis), least_share * targets.var(axis=0).sum()
+    cross, left, chosen = basis.T @ targets, size, [0]
+    explained = np.zeros((0, basis.shape[1]), np.float32)
+    for _ in range(most):
+        last = chosen[-1]
+        shared = basis.T @ basis[:, last] - explained.T @ explained[:, last]
+        cross = cross - np.outer(shared, cross[last]) / left[last]
+        explained = np.vstack([explained, shared / np.sqrt(left[last])])
+        left = left - explained[-1] ** 2
+        new = left > 1e-3 * size + 1e-3
+        gain = new * (cross**2).sum(axis=1) / np.where(new, left, 1)
+        if gain.max() <= least * len(basis):
+            break
+        chosen.append(int(gain.argmax()))
+    return np.array(chosen)
