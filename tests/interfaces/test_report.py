@@ -26,7 +26,7 @@ def test_the_page_gives_the_verdict_and_no_ids(report, trial):
     assert verdict.startswith("Better")
     assert f"{difference['lower']:+.3f} to {difference['upper']:+.3f}" in verdict
     assert page.inner_text(".source") == f"Data: Table {MARKUP}"
-    assert page.locator("img").count() == 1
+    assert page.locator("script, img[onerror]").count() == 0
     assert "70000" not in page.inner_text("body")
 
 

@@ -9,6 +9,7 @@ from sepsis_dice.figures.style import save
 from sepsis_dice.study.baseline import baseline_table
 from sepsis_dice.study.disclosure import cells_to_hide, printable_flow
 from sepsis_dice.study.doses import dose_table, severity_strata
+from sepsis_dice.study.question import outcome_words
 
 
 @given(st.lists(st.integers(0, 30), min_size=2, max_size=6).filter(lambda cells: sum(cells) >= 10))
@@ -20,15 +21,28 @@ def test_no_small_count_is_shown_or_follows_from_the_total(cells):
     assert not hidden.any() or (hidden.sum() >= 2 and counts[hidden].sum() >= 10)
 
 
-def test_a_small_exclusion_cannot_be_subtracted_back():
-    def printed(lost):
-        remaining = [1204, 1204 - lost, 1003 - lost]
-        flow = {"reason": ["all", "a", "b"], "stays": [1204, lost, 201], "remaining": remaining}
-        return printable_flow(pl.DataFrame(flow))
+def printed(start, losses):
+    remaining = start - np.cumsum([0, *losses])
+    flow = {"reason": list("0abcdefg"[: len(remaining)]), "stays": [start, *losses]}
+    return printable_flow(pl.DataFrame(flow | {"remaining": remaining}))
 
-    assert printed(3)["stays"].to_list() == ["about 1,200", "<10", "about 200"]
-    assert printed(3).equals(printed(6))
-    assert printed(12)["remaining"].to_list() == ["1,204", "1,192", "991"]
+
+def test_a_small_exclusion_is_pooled_and_every_count_stays_exact():
+    assert printed(1204, [3, 0, 201, 12]).rows() == [
+        ("0", "1,204", "1,204"),
+        ("a; or c", "204", "1,000"),
+        ("d", "12", "988"),
+    ]
+    assert printed(1204, [201, 3]).equals(printed(1204, [198, 6]))
+    assert printed(1204, [3]).rows() == [("0", "withheld", "withheld"), ("a", "<10", "1,201")]
+
+
+@given(st.lists(st.integers(0, 25), max_size=7))
+@settings(derandomize=True, deadline=None)
+def test_no_two_counts_of_the_flow_differ_by_a_small_cell(losses):
+    remaining = printed(500, losses)["remaining"].cast(int, strict=False).drop_nulls()
+    assert remaining[-1] == 500 - sum(losses)
+    assert (-np.diff(remaining.to_numpy()) >= 10).all()
 
 
 @pytest.fixture
@@ -51,33 +65,37 @@ def steps():
     )
 
 
-def test_baseline_counts_and_hides(steps):
-    table = baseline_table(steps, {"x_age": "age", "x_ward": "ward"})
+def test_baseline_counts_compares_and_hides(steps):
+    populations = {"development": steps.head(50), "test": steps.tail(50)}
+    table = baseline_table(populations, {"x_age": "age", "x_ward": "ward"}, outcome_words(28))
     rows = {row[0]: row[1:] for row in table.iter_rows()}
-    assert rows["Patients"] == ("100", "40", "10", "50")
-    assert rows["Died in the ICU, stays (%)"] == ("25 (25%)", "withheld", "<10", "12 (24%)")
-    assert rows["age, median [quartiles]"][0] == "49.5 [24.8, 74.2]"
-    assert rows["ward: Other, stays (%)"][0] == "<10"
-    assert rows["ward: a, stays (%)"][0] == "withheld"
-    assert rows["ward: {b}, stays (%)"][0] == "68 (68%)"
+    assert rows["Patients"] == ("50", "50", "")
+    assert rows["Died by day 28, stays (%)"] == ("13 (26.0%)", "12 (24.0%)", "-0.05")
+    distance = f"{50 / np.arange(50).std():.2f}"
+    assert rows["age, median [quartiles]"] == ("24.5 [12.2, 36.8]", "74.5 [62.2, 86.8]", distance)
+    assert rows["ward: Other, stays (%)"] == ("<10", "0 (0.0%)", "")
+    assert rows["ward: {b}, stays (%)"] == ("withheld", "50 (100.0%)", "")
     assert "Rare" not in table.write_csv()
 
 
 def test_many_stays_of_few_patients_are_still_a_small_cell(steps):
-    table = baseline_table(steps.with_columns(pl.col("patient") % 7), {"x_age": "age"})
-    assert set(table.drop("characteristic").to_numpy().flat) == {"<10"}
+    few = {"all": steps.with_columns(pl.col("patient") % 7)}
+    assert set(baseline_table(few, {"x_age": "age"}, outcome_words("icu"))["all"]) == {"<10"}
 
 
 def test_doses_by_severity_hide_rare_doses_in_table_and_figure(steps, tmp_path):
     test = steps.filter(split="test")
-    strata = severity_strata(steps, pl.DataFrame(), "x_sofa")
-    policy = np.eye(3)[test["x_sofa"].cast(int).to_numpy()]
-    doses = dose_table(test, strata, policy, ["none", r"$\low$", "high"])
+    strata = severity_strata(steps.filter(split="train"), test, pl.DataFrame(), "x_sofa")
+    sides = {
+        "policy": np.eye(3)[test["x_sofa"].cast(int).to_numpy()],
+        "against": np.full((50, 3), np.nan),
+    }
+    doses = dose_table(test, strata, sides, pl.DataFrame({"label": ["none", r"$\low$", "high"]}))
     assert doses["severity"].unique(maintain_order=True).to_list() == ["sofa ≤ 0", "0 < sofa ≤ 1"]
     assert doses["policy"].to_list() == [1, 0, 0, 0, 1, 0]
-    assert doses["clinicians"].to_list() == [None, 12 / 25, None] * 2
+    assert doses["clinicians"].to_list() == doses["against"].to_list() == [None, 12 / 25, None] * 2
 
-    figure = dose_figure(doses, "Policy")
+    figure = dose_figure(doses, {"clinicians": "Clinicians", "policy": "Policy"})
     save(figure, tmp_path / "doses.png", r"$\unknown$ table")
     assert [text.get_text() for text in figure.axes[0].texts[:3]] == ["withheld", "48%", "withheld"]
     assert {path.name for path in tmp_path.iterdir()} == {"doses.png", "doses.pdf"}

@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from sepsis_dice.cohort.conditions import Condition
 from sepsis_dice.errors import InputError
+from sepsis_dice.policies.catalogue import Catalogue
 from sepsis_dice.policies.definitions import PolicyDefinition
 from sepsis_dice.policies.functions import FunctionPolicy
 from sepsis_dice.policies.policy import action_number
@@ -47,12 +48,21 @@ def test_rules_choose_as_worked_by_hand(definition, expected):
     assert choices(build_rule(LABELS, 12, **definition)) == expected.replace(" ", "")
 
 
+def test_a_course_runs_by_the_clock_where_decisions_are_unevenly_spaced():
+    hours = np.array([0, 5, 6, 28.9, 29, 0, 1, 2, 100, 123, 124, 125])
+    rule = build_rule(LABELS, 24, when="x_rate > 0.2", give=2, for_hours=24)
+    assert choices(rule, ROWS.with_columns(time=hours * 3_600_000)) == "-222----22--"
+
+
 def test_a_rule_may_fall_back_on_another():
     definitions = {
         "tiers": PolicyDefinition(when="x_rate >= 0.4", give=2, otherwise="lower"),
         "lower": PolicyDefinition(when="x_rate > 0", give=1),
     }
-    assert choices(Protocols(definitions, LABELS, 24).policy("tiers")) == "-1--1--12222"
+    assert (
+        choices(Protocols(Catalogue(definitions=definitions), LABELS).policy("tiers"))
+        == "-1--1--12222"
+    )
 
 
 @settings(max_examples=25, deadline=None, derandomize=True)
@@ -92,11 +102,9 @@ def test_a_faulty_condition_is_named(text, message):
     assert message in str(caught.value)
 
 
-def test_unknown_doses_and_broken_steps_are_named():
+def test_unknown_and_ambiguous_doses_are_named():
     with pytest.raises(InputError, match="give is 3, which is no action. Write 0 for “none”"):
         build_rule(LABELS, 24, give=3)
-    with pytest.raises(InputError, match="for_hours is 36, but decisions lie 24 hours apart"):
-        build_rule(LABELS, 24, give=1, for_hours=36)
     with pytest.raises(InputError, match="both a label and the number"):
         action_number(2, ["1", "2", "3"], "give")
     assert action_number("2", ["1", "2", "3"], "give") == 1

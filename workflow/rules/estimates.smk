@@ -1,59 +1,141 @@
-# Estimates from the test patients' own features, and the tables that the report reads.
+# Estimates from the patients' own features, and the tables that the report reads.
 
-STUDY_TARGETS += ["results/estimates.parquet"]
+STUDY_TARGETS += ["results/verdict.json", "results/estimates.parquet"]
+# Random splits say nothing about a test set that a condition picks.
+RESPLIT = CATALOGUE.trained(*QUESTION.sides) and not QUESTION.test_where
+OTHER_SPLITS = range(1, 1 + SETTINGS.comparison.other_splits) if RESPLIT else []
+EXPERIMENTS = [
+    "results/estimates/tabular.parquet",
+    *expand("results/estimates/neural_{gamma}.parquet", gamma=NEURAL_GAMMAS),
+]
 
 
-rule compare_primary:
-    """The comparison that gives the verdict, and the same by every other estimator."""
+rule mark_subgroups:
+    """Who is in each subgroup, at the first decision."""
     input:
         steps="results/cohort/steps.parquet",
-        encoding="results/cohort/encoding.parquet",
-        clustered="results/clusters/steps.parquet",
-        actions="results/cohort/actions.parquet",
-        decisions=f"results/decisions/{SETTINGS.comparison.policy}.parquet",
     output:
-        result="results/report/comparison.json",
-        estimates="results/estimates/primary.parquet",
+        members="results/subgroups.parquet",
     log:
-        "logs/compare_primary.log",
+        "logs/mark_subgroups.log",
+    priority: 3  # it refuses a faulty condition, and should before long jobs start
+    localrule: True
     conda:
         ENV
     threads: 1
     resources:
-        **gpu(SETTINGS.neural.device),
-        mem_mb=scaled(1000, per_input_mb=40),
-        runtime=scaled(10, per_input_mb=0.1),
+        mem_mb=scaled(500, per_input_mb=30),
+        runtime=scaled(5, per_input_mb=0.05),
     params:
-        treatment=SETTINGS.comparison.guideline_action,
+        subgroups=list(QUESTION.subgroups.items()),
+        population=QUESTION.population,
+    script:
+        "../scripts/mark_subgroups.py"
+
+
+rule compare_primary:
+    """The comparison that gives the verdict."""
+    input:
+        steps="results/cohort/steps.parquet",
+        actions="results/cohort/actions.parquet",
+        decisions=decisions_of(QUESTION.sides),
+        members="results/subgroups.parquet",
+    output:
+        result="results/verdict.json",
+    log:
+        "logs/compare_primary.log",
+    priority: 2
+    conda:
+        ENV
+    threads: 1
+    resources:
+        mem_mb=scaled(1000, per_input_mb=60),
+        runtime=scaled(10, per_input_mb=0.2),
+    params:
+        question=plain(QUESTION),
+        source=SOURCE,
+        synthetic=SYNTHETIC,
         seed=SETTINGS.seed,
-        device=SETTINGS.neural.device,
     script:
         "../scripts/compare_primary.py"
 
 
-rule compare_policy:
-    """A comparator against the clinicians, for each of its trainings."""
+rule compare_estimators:
+    """The same comparison by every other estimator, if there is an appendix."""
     input:
+        verdict="results/verdict.json",
         steps="results/cohort/steps.parquet",
-        encoding="results/cohort/encoding.parquet",
-        decisions="results/decisions/{policy}.parquet",
+        clustered="results/clusters/steps.parquet" if SETTINGS.appendix else [],
+        decisions=decisions_of(QUESTION.sides),
     output:
-        estimates="results/estimates/comparator_{policy}.parquet",
+        result="results/report/comparison.json",
+        estimates="results/estimates/primary.parquet",
     log:
-        "logs/compare_policy_{policy}.log",
+        "logs/compare_estimators.log",
     conda:
         ENV
     threads: 1
     resources:
         **gpu(SETTINGS.neural.device),
-        mem_mb=scaled(1000, per_input_mb=40),
-        runtime=scaled(10, per_input_mb=0.1),
+        mem_mb=scaled(1000, per_input_mb=60),
+        runtime=scaled(10, per_input_mb=0.2),
     params:
-        has_primary=lambda wildcards: wildcards.policy == SETTINGS.comparison.policy,
+        question=plain(QUESTION),
         seed=SETTINGS.seed,
         device=SETTINGS.neural.device,
     script:
-        "../scripts/compare_policy.py"
+        "../scripts/compare_estimators.py"
+
+
+rule compare_policies:
+    """Other policies against the clinicians: on all patients, or on the test patients."""
+    input:
+        steps="results/cohort/steps.parquet",
+        actions="results/cohort/actions.parquet",
+        decisions=lambda wildcards: decisions_of(compared_on(wildcards.population)),
+    output:
+        estimates="results/estimates/comparators_{population}.parquet",
+    log:
+        "logs/compare_policies_{population}.log",
+    wildcard_constraints:
+        population="all|test",
+    conda:
+        ENV
+    threads: 1
+    resources:
+        mem_mb=scaled(1000, per_input_mb=60),
+        runtime=scaled(10, per_input_mb=0.2),
+    params:
+        labels={name: CATALOGUE.label(name) for name in CATALOGUE.names},
+        known=QUESTION.policy if QUESTION.against == "clinicians" else None,
+        seed=SETTINGS.seed,
+    script:
+        "../scripts/compare_policies.py"
+
+
+rule compare_on_split:
+    """Split the patients anew, learn the policy again, and compare it."""
+    input:
+        steps="results/cohort/steps.parquet",
+        actions="results/cohort/actions.parquet",
+    output:
+        result="results/report/split_{number}.json",
+    log:
+        "logs/compare_on_split_{number}.log",
+    wildcard_constraints:
+        number=r"\d+",
+    conda:
+        ENV
+    threads: 1
+    resources:
+        mem_mb=scaled(1500, per_input_mb=60),
+        runtime=scaled(20, per_input_mb=0.4),
+    params:
+        question=plain(QUESTION),
+        training=training_settings(),
+        seed=SETTINGS.seed,
+    script:
+        "../scripts/compare_on_split.py"
 
 
 rule estimate_neural:
@@ -118,12 +200,13 @@ rule collect_estimates:
     input:
         comparisons=[
             "results/estimates/primary.parquet",
-            *expand("results/estimates/comparator_{name}.parquet", name=POLICIES),
+            *(
+                f"results/estimates/comparators_{patients}.parquet"
+                for patients in ("all", "test")
+                if compared_on(patients)
+            ),
         ],
-        experiments=[
-            "results/estimates/tabular.parquet",
-            *expand("results/estimates/neural_{gamma}.parquet", gamma=NEURAL_GAMMAS),
-        ],
+        experiments=EXPERIMENTS if SETTINGS.appendix else [],
     output:
         estimates="results/estimates.parquet",
         comparators="results/report/comparators.parquet",
@@ -144,7 +227,7 @@ rule summarise_cohort:
     """The cohort's flow and baseline table, without small cells."""
     input:
         steps="results/cohort/steps.parquet",
-        flow="results/cohort/flow.parquet",
+        flow=STUDY_FLOW,
     output:
         flow="results/report/flow.parquet",
         baseline="results/report/baseline.parquet",
@@ -159,6 +242,7 @@ rule summarise_cohort:
         runtime=scaled(5, per_input_mb=0.05),
     params:
         features=ROLES.baseline,
+        question=plain(QUESTION),
     script:
         "../scripts/summarise_cohort.py"
 
@@ -169,7 +253,7 @@ rule summarise_doses:
         steps="results/cohort/steps.parquet",
         encoding="results/cohort/encoding.parquet",
         actions="results/cohort/actions.parquet",
-        decisions=f"results/decisions/{SETTINGS.comparison.policy}.parquet",
+        decisions=decisions_of(QUESTION.sides),
     output:
         doses="results/report/doses.parquet",
     log:
@@ -182,6 +266,7 @@ rule summarise_doses:
         mem_mb=scaled(500, per_input_mb=30),
         runtime=scaled(5, per_input_mb=0.05),
     params:
+        question=plain(QUESTION),
         severity=ROLES.severity,
         label=ROLES.baseline.get(ROLES.severity),
     script:

@@ -92,16 +92,19 @@ rule decide_actor_critic:
 
 
 rule decide_by_rule:
-    """A fixed rule's probabilities at each test row."""
+    """What a rule, or a user's function, would do at each row."""
     input:
         steps="results/cohort/steps.parquet",
         actions="results/cohort/actions.parquet",
+        trained=trained_parts,
+        own=own_files,
     output:
         decisions="results/decisions/{policy}.parquet",
     log:
         "logs/decide_by_rule_{policy}.log",
     wildcard_constraints:
-        policy="guideline|never|always|random",
+        policy="|".join(map(re.escape, [*CATALOGUE.definitions, *CATALOGUE.rules])),
+    priority: 3  # it refuses a faulty rule, and should before long jobs start
     localrule: True
     conda:
         ENV
@@ -110,7 +113,6 @@ rule decide_by_rule:
         mem_mb=scaled(500, per_input_mb=30),
         runtime=scaled(5, per_input_mb=0.05),
     params:
-        treatment=SETTINGS.comparison.guideline_action,
-        shock=ROLES.shock,
+        catalogue=lambda wildcards: plain(CATALOGUE.only(wildcards.policy)),
     script:
         "../scripts/decide_by_rule.py"

@@ -45,11 +45,13 @@ else:
 
 
 rule split_patients:
-    """Assign each patient to training, validation or test."""
+    """Assign each patient to training, validation or test, and keep the eligible stays."""
     input:
         stays="results/cohort/stays.parquet",
+        flow="results/cohort/flow.parquet",
     output:
         steps="results/cohort/steps.parquet",
+        flow=STUDY_FLOW,
     log:
         "logs/split_patients.log",
     localrule: True
@@ -61,6 +63,7 @@ rule split_patients:
         runtime=scaled(5, per_input_mb=0.05),
     params:
         settings=plain(SETTINGS.split),
+        include=QUESTION.include,
         seed=SETTINGS.seed,
     script:
         "../scripts/split_patients.py"

@@ -1,16 +1,7 @@
 # The medical study's figures. Each has its own rule, so that it can be redrawn alone.
 
-STUDY_TARGETS += expand(
-    "results/figures/{name}.png",
-    name=[
-        "forest",
-        "doses",
-        "medical_tabular",
-        "medical_continuous",
-        "medical_success_rate",
-        *expand("medical_curves_{variant}", variant=DICE_VARIANTS),
-    ],
-)
+if QUESTION.subgroups:
+    STUDY_TARGETS += ["results/figures/subgroups.png"]
 
 
 rule medical_appendix:
@@ -44,10 +35,54 @@ rule plot_forest:
         "../scripts/plot_forest.py"
 
 
+rule plot_subgroups:
+    """The difference in each subgroup."""
+    input:
+        result="results/verdict.json",
+    output:
+        **study_figure("subgroups"),
+    log:
+        "logs/plot_subgroups.log",
+    localrule: True
+    conda:
+        ENV
+    threads: 1
+    resources:
+        mem_mb=500,
+        runtime=5,
+    params:
+        source=SOURCE,
+    script:
+        "../scripts/plot_subgroups.py"
+
+
+rule plot_review:
+    """Overlap, calibration of the clinicians' model, and balance."""
+    input:
+        result="results/verdict.json",
+    output:
+        pngs=[study_figure(f"review_{name}", "review")["png"] for name in REVIEWED],
+        pdfs=expand("results/figures/review_{name}.pdf", name=REVIEWED),
+    log:
+        "logs/plot_review.log",
+    localrule: True
+    conda:
+        ENV
+    threads: 1
+    resources:
+        mem_mb=500,
+        runtime=5,
+    params:
+        source=SOURCE,
+    script:
+        "../scripts/plot_review.py"
+
+
 rule plot_doses:
     """Where the policy's treatments differ from the clinicians'."""
     input:
         doses="results/report/doses.parquet",
+        result="results/verdict.json",
     output:
         **study_figure("doses"),
     log:
@@ -60,7 +95,6 @@ rule plot_doses:
         mem_mb=500,
         runtime=5,
     params:
-        policy=SETTINGS.comparison.policy,
         source=SOURCE,
     script:
         "../scripts/plot_doses.py"

@@ -1,14 +1,15 @@
 import polars as pl
 
-from sepsis_dice.cohort.split import part
 from sepsis_dice.job import job
-from sepsis_dice.policies.rules import rule_probabilities
-from sepsis_dice.policies.tables import decision_table
+from sepsis_dice.policies.catalogue import Catalogue
+from sepsis_dice.policies.tables import read_decisions
+from sepsis_dice.study.decisions import decide
 
 with job(snakemake) as output:
-    test = part(pl.read_parquet(snakemake.input.steps), "test")
-    name, n_actions = snakemake.wildcards.policy, len(pl.read_parquet(snakemake.input.actions))
-    chances = rule_probabilities(
-        name, test, n_actions, snakemake.params.treatment, snakemake.params.shock
-    )
-    decision_table(test, name, None, chances).write_parquet(output.decisions)
+    decide(
+        snakemake.wildcards.policy,
+        Catalogue(**snakemake.params.catalogue),
+        pl.read_parquet(snakemake.input.steps),
+        pl.read_parquet(snakemake.input.actions)["label"].to_list(),
+        read_decisions(snakemake.input.trained),
+    ).write_parquet(output.decisions)

@@ -1,9 +1,16 @@
 import polars as pl
 
 from sepsis_dice.cohort.settings import Split
-from sepsis_dice.cohort.split import split_by_patient
+from sepsis_dice.cohort.split import select_and_split
 from sepsis_dice.job import job
 
 with job(snakemake) as output:
-    stays, shares = pl.read_parquet(snakemake.input.stays), Split(**snakemake.params.settings)
-    split_by_patient(stays, shares, snakemake.params.seed).write_parquet(output.steps)
+    steps, flow = select_and_split(
+        pl.read_parquet(snakemake.input.stays),
+        pl.read_parquet(snakemake.input.flow),
+        snakemake.params.include,
+        Split(**snakemake.params.settings),
+        snakemake.params.seed,
+    )
+    steps.write_parquet(output.steps)
+    flow.write_parquet(output.flow)

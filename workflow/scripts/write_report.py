@@ -1,18 +1,21 @@
-import json
 from pathlib import Path
 
 import polars as pl
 
 from sepsis_dice.job import job
-from sepsis_dice.report.page import study_page
+from sepsis_dice.report.study import StudyReport
+from sepsis_dice.study.question import Question
+from sepsis_dice.study.results import read_result
 
 with job(snakemake) as output:
-    page = study_page(
-        json.loads(Path(snakemake.input.comparison).read_bytes()),
-        tables={Path(path).stem: pl.read_parquet(path) for path in snakemake.input.tables},
-        figures={Path(path).stem: Path(path) for path in snakemake.input.figures},
-        config=snakemake.params.config,
-        source=snakemake.params.source,
-        synthetic=snakemake.params.synthetic,
+    report = StudyReport(
+        Question(**snakemake.params.question),
+        read_result(snakemake.input.comparison),
+        frames={Path(path).stem: pl.read_parquet(path) for path in snakemake.input.tables},
+        splits=[read_result(path) for path in snakemake.input.splits],
     )
-    output.page.write_text(page, encoding="utf-8")
+    images = {path.stem: path.read_bytes() for path in map(Path, snakemake.input.figures)}
+    output.page.write_text(report.page(images, snakemake.params.config), encoding="utf-8")
+    output.tables.mkdir()
+    for table in report.tables():
+        (output.tables / f"{table.name}.csv").write_bytes(table.csv(report.result["source"]))

@@ -4,6 +4,7 @@ import difflib
 import re
 import unicodedata
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
@@ -59,6 +60,16 @@ class Condition:
     def columns(self) -> list[str]:
         return list(dict.fromkeys(self._expression.meta.root_names()))
 
+    def check_ahead(self, columns: Iterable[str] | None) -> None:
+        """Refuse what shows without rows. Their types are not known yet, and may spoil the try."""
+        self.check_columns(self.columns if columns is None else columns)
+        with suppress(pl.exceptions.PolarsError):
+            self._refuse_other_rows(pl.Schema(dict.fromkeys(self.columns, pl.Float64)))
+
+    def _refuse_other_rows(self, schema: pl.Schema) -> None:
+        if not self._expression.meta.is_row_separable(schema=schema):
+            raise self._fault("it may use one row alone, and no aggregate or window")
+
     def check_columns(self, available: Iterable[str]) -> None:
         known = [*filter(_is_known, available), PREVIOUS_ACTION]
         for name in self.columns:
@@ -82,8 +93,7 @@ class Condition:
             .str.to_lowercase(),
         )
         try:
-            if not self._expression.meta.is_row_separable(schema=known.schema):
-                raise self._fault("it may use one row alone, and no aggregate or window")
+            self._refuse_other_rows(known.schema)
             met = known.with_columns(met=self._expression)["met"]
         except pl.exceptions.PolarsError as error:
             raise self._fault(_first_line(error)) from None

@@ -14,6 +14,11 @@ class Split(Section):
     train: float = Field(0.4, gt=0, description="Share of patients that policies learn from.")
     validation: float = Field(0.1, ge=0, description="Share that decides when training stops.")
     test: float = Field(0.5, gt=0, description="Share on which policies are evaluated.")
+    test_where: str | None = Field(
+        None,
+        description="A condition at the first decision, such as an era or a hospital, that picks "
+        "the test patients in place of chance.",
+    )
 
     @model_validator(mode="after")
     def _shares_add_up(self) -> Self:

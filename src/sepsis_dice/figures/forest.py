@@ -10,6 +10,8 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, PercentFormatter
 
 from sepsis_dice.figures import style
+from sepsis_dice.study.disclosure import SMALLEST_CELL
+from sepsis_dice.study.results import comparator_names
 
 _ROW_HEIGHT = 0.23
 _FARTHEST = 4  # median interval widths from the median value; beyond, an arrow stands in
@@ -25,11 +27,15 @@ class _Row(NamedTuple):
     clustered: bool = False
 
 
-def estimator_forest(result: Mapping[str, Any], quantity: str = "Expected return") -> Figure:
-    """Every estimate in what `evaluate_transitions` returned, against the logged value."""
+def estimator_forest(
+    result: Mapping[str, Any],
+    quantity: str = "Expected return",
+    against: str = "the logged behaviour",
+) -> Figure:
+    """Every estimate in a result, beside the value of what it is compared with."""
     rows = _estimator_rows(result)
     figure, axes = style.new_figure(panel=(6.5, 1.0 + _ROW_HEIGHT * len(rows)))
-    _draw_estimators(axes[0, 0], rows, result["logged"], "Logged behaviour", percent=False)
+    _draw_estimators(axes[0, 0], rows, result, against, percent=False)
     axes[0, 0].set_xlabel(style.literal(quantity))
     style.shared_legend(figure, columns=2)
     return figure
@@ -37,7 +43,7 @@ def estimator_forest(result: Mapping[str, Any], quantity: str = "Expected return
 
 def study_forest(result: Mapping[str, Any], comparators: pl.DataFrame) -> Figure:
     """Above, the primary comparison by every estimator; below, every policy by the default one."""
-    policies = _policy_rows(comparators)
+    policies = _policy_rows(comparators, comparator_names(comparators, result))
     estimators = [
         row._replace(clustered=estimate["estimator"].startswith("tabular"))
         for row, estimate in zip(_estimator_rows(result), result["estimates"], strict=True)
@@ -46,18 +52,44 @@ def study_forest(result: Mapping[str, Any], comparators: pl.DataFrame) -> Figure
     panel = (7.5, 0.9 + _ROW_HEIGHT * sum(sizes) / 2)
     figure, ((above,), (below,)) = style.new_figure(2, panel=panel, height_ratios=sizes)
 
-    _draw_estimators(above, estimators, result["logged"], "Clinicians", percent=True)
+    _draw_estimators(above, estimators, result, result.get("against_label", "Clinicians"), True)
     above.xaxis.set_major_formatter(PercentFormatter(1))
-    above.set_xlabel("ICU survival of the test patients, with 95% interval")
-    above.set_title(f"{result['policy_label']}: every estimator", loc="left")
+    above.set_xlabel(
+        style.literal(f"Estimated {result.get('outcome', 'survival')}, with 95% interval")
+    )
+    above.set_title(f"{style.short(result['policy_label'])}: every estimator", loc="left")
 
-    _draw_rows(below, policies, 0.0, percent=True)
-    below.axvline(0, color=style.GREY, zorder=1)
-    below.xaxis.set_major_formatter(FuncFormatter(_points))
-    below.set_xlabel("Survival minus the clinicians' in points, with 95% interval")
-    below.set_title("Every policy: doubly robust", loc="left")
+    _draw_differences(below, policies)
+    below.set_xlabel("Difference in points, with 95% interval")
+    below.set_title("Each policy against the clinicians", loc="left")
     style.shared_legend(figure, columns=2)
     return figure
+
+
+def subgroup_forest(result: Mapping[str, Any]) -> Figure:
+    """The difference among all patients, and in both halves of each subgroup."""
+    refused, ends = result["verdict"] == "not evaluable", ("value", "lower", "upper")
+    rows = [_Row("All", *(result["difference"][end] for end in ends), True, refused)]
+    for group in result["subgroups"]:
+        halves = {"yes": group["inside"], "no": group["outside"]}
+        if min(half["patients"] for half in halves.values()) >= SMALLEST_CELL:
+            rows += [
+                _Row(f"{group['name']}: {word}", *(half[end] for end in ends), False, refused)
+                for word, half in halves.items()
+            ]
+    figure, ((axes,),) = style.new_figure(panel=(6.0, 0.9 + _ROW_HEIGHT * len(rows)))
+    _draw_differences(axes, rows)
+    axes.set_xlabel(style.literal(f"Difference in {result['outcome']}, points, with 95% interval"))
+    sides = (style.short(result[side]) for side in ("policy_label", "against_label"))
+    axes.set_title(" minus ".join(sides), loc="left")
+    style.shared_legend(figure, columns=2)
+    return figure
+
+
+def _draw_differences(axes: Axes, rows: Sequence[_Row]) -> None:
+    _draw_rows(axes, rows, 0.0, percent=True)
+    axes.axvline(0, color=style.GREY, zorder=1)
+    axes.xaxis.set_major_formatter(FuncFormatter(_points))
 
 
 def _points(difference: float, _: int) -> str:
@@ -78,23 +110,24 @@ def _estimator_rows(result: Mapping[str, Any]) -> list[_Row]:
     ]
 
 
-def _policy_rows(comparators: pl.DataFrame) -> list[_Row]:
+def _policy_rows(comparators: pl.DataFrame, names: Sequence[str]) -> list[_Row]:
     return [
         _Row(
-            row["policy_label"] + ("" if row["seed"] is None else f", training {row['seed'] + 1}"),
+            name,
             row["difference"],
             row["difference_lower"],
             row["difference_upper"],
             primary=row["primary"],
             refused=row["verdict"] == "not evaluable",
         )
-        for row in comparators.iter_rows(named=True)
+        for name, row in zip(names, comparators.iter_rows(named=True), strict=True)
     ]
 
 
 def _draw_estimators(
-    axes: Axes, rows: Sequence[_Row], logged: Mapping[str, Any] | None, label: str, percent: bool
+    axes: Axes, rows: Sequence[_Row], result: Mapping[str, Any], against: str, percent: bool
 ) -> None:
+    logged, label = result.get("against") or result["logged"], style.short(against)
     if logged and logged["value"] is not None:
         axes.axvline(logged["value"], color=style.GREY, label=label, zorder=1)
         if logged["lower"] is not None:
@@ -142,7 +175,7 @@ def _draw_rows(axes: Axes, rows: Sequence[_Row], reference: float | None, percen
     some_interval = any(row.lower is not None for row in rows)
     bare = [some_interval and row.value is not None and row.lower is None for row in rows]
     labels = [row.label + " (no interval)" * lacks for row, lacks in zip(rows, bare, strict=True)]
-    axes.set_yticks(range(len(rows)), map(style.literal, labels))
+    axes.set_yticks(range(len(rows)), [style.short(label, 48) for label in labels])
     for label, row in zip(axes.get_yticklabels(), rows, strict=True):
         label.set_fontweight("bold" if row.primary else "normal")
     axes.set_ylim(len(rows) - 0.4, -0.6)

@@ -15,6 +15,7 @@ from matplotlib.rcsetup import cycler
 BLUE, ORANGE, GREEN, VERMILION = "#0072B2", "#E69F00", "#009E73", "#D55E00"
 PURPLE, SKY, BLACK, GREY = "#CC79A7", "#56B4E9", "#000000", "#777777"
 PALETTE = (BLUE, ORANGE, GREEN, VERMILION, PURPLE, SKY, BLACK, GREY)
+DPI = 170
 MARKERS = ("o", "s", "^", "D", "v", "P", "X", "*")
 
 # Name, colour and marker: an estimator looks the same in every figure.
@@ -65,6 +66,12 @@ def literal(text: object) -> str:
     return str(text).replace("$", r"\$")
 
 
+def short(text: object, width: int = 32) -> str:
+    """A literal label that leaves room for the plot beside it."""
+    text = str(text)
+    return literal(text if len(text) <= width else f"{text[: width - 1]}…")
+
+
 def new_figure(
     rows: int = 1, columns: int = 1, *, panel: tuple[float, float] = (3.4, 2.8), **subplots: Any
 ) -> tuple[Figure, np.ndarray]:
@@ -84,8 +91,8 @@ def shared_legend(figure: Figure, columns: int = 4) -> None:
     figure.legend([*handles.values()], [*handles], loc="outside lower center", ncols=columns)
 
 
-def save(figure: Figure, path: str | Path, source: str) -> None:
-    """Write the figure as PNG and as PDF beside each other, with the data source at its foot."""
+def with_source(figure: Figure, source: str) -> Figure:
+    """Finish the figure, with the data source at its foot."""
     lines = textwrap.wrap(f"Data: {source}", int(16 * figure.get_figwidth()))
     strip = (0.08 + 0.13 * len(lines)) / figure.get_figheight()
     above_strip = (0, strip, 1, 1 - strip)
@@ -95,7 +102,13 @@ def save(figure: Figure, path: str | Path, source: str) -> None:
     for legend in figure.legends:
         legend.set_bbox_to_anchor(above_strip)
     figure.text(0.005, 0.004, literal("\n".join(lines)), va="bottom", size=7.5, color="#444444")
+    return figure
+
+
+def save(figure: Figure, path: str | Path, source: str) -> None:
+    """Write the figure as PNG and as PDF beside each other, with the data source at its foot."""
+    with_source(figure, source)
     stem = Path(path)
     stem.parent.mkdir(parents=True, exist_ok=True)
-    figure.savefig(stem.with_suffix(".png"), dpi=170)
+    figure.savefig(stem.with_suffix(".png"), dpi=DPI)
     figure.savefig(stem.with_suffix(".pdf"), metadata={"CreationDate": None})

@@ -6,6 +6,8 @@ from pydantic import BeforeValidator, Field, PositiveFloat, model_validator
 
 from sepsis_dice.section import Section
 
+CLINICIANS = "clinicians"
+
 
 def _as_written(choice: object) -> object:
     # YAML reads the labels `yes` and `no` as true and false, and a label such as 0.5 as a number.
@@ -29,7 +31,7 @@ class PolicyDefinition(Section):
     for_hours: PositiveFloat | None = Field(
         None, description="Give one course of this length, from when the condition is first met."
     )
-    otherwise: Choice = Field("clinicians", description="As `give`, for all other decisions.")
+    otherwise: Choice = Field(CLINICIANS, description="As `give`, for all other decisions.")
     first_hours: PositiveFloat | None = Field(
         None, description="Leave all decisions to the clinicians after this many hours."
     )
@@ -43,4 +45,10 @@ class PolicyDefinition(Section):
     def _does_one_thing(self) -> Self:
         if sum(part is not None for part in (self.give, self.function, self.saved)) != 1:
             raise ValueError("set one of give, function and saved")
+        if self.when is None and self.for_hours is None and self.otherwise != CLINICIANS:
+            raise ValueError("otherwise needs when or for_hours")
         return self
+
+    @property
+    def has_learned(self) -> bool:
+        return self.function is not None if self.learned is None else self.learned

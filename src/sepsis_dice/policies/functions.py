@@ -13,7 +13,8 @@ import polars as pl
 
 from sepsis_dice.cohort.conditions import known_at_decision
 from sepsis_dice.errors import InputError
-from sepsis_dice.policies.policy import CLINICIANS, action_number
+from sepsis_dice.policies.definitions import CLINICIANS
+from sepsis_dice.policies.policy import action_number
 
 _ROUNDING = 1e-4  # models in single precision answer a little differently in batches of other sizes
 

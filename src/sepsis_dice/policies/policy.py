@@ -6,12 +6,11 @@ import numpy as np
 import polars as pl
 
 from sepsis_dice.errors import InputError
+from sepsis_dice.policies.definitions import CLINICIANS
 
 Policy = Callable[[pl.DataFrame], np.ndarray]
 """Takes whole stays so far, in any order, with `episode`, `step`, `action` and the features.
 Gives (rows, actions) probabilities; a row of NaN leaves that decision to the clinicians."""
-
-CLINICIANS = "clinicians"
 
 
 def constant(chances: Sequence[float] | np.ndarray) -> Policy:
@@ -39,7 +38,13 @@ def action_number(choice: int | str, labels: Sequence[str], setting: str) -> int
     if found:
         return found[0]
     known = "; ".join(f"{number} for “{label}”" for number, label in enumerate(labels))
-    raise InputError(f"Setting {setting} is {choice!r}, which is no action. Write {known}.")
+    raise InputError(
+        f"Setting {setting} is {choice!r}, which is no action. Write {known}; or {CLINICIANS}."
+    )
+
+
+def is_label(choice: int | str, labels: Sequence[str]) -> bool:
+    return _plain(choice) in map(_plain, labels)
 
 
 def _plain(label: int | str) -> str:

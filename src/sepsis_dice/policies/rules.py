@@ -6,7 +6,9 @@ import numpy as np
 import polars as pl
 
 from sepsis_dice.cohort.conditions import Condition
-from sepsis_dice.policies.policy import Policy, as_clinicians
+from sepsis_dice.policies.policy import Policy
+
+_HOUR = 3_600_000
 
 
 def rule_probabilities(
@@ -28,27 +30,28 @@ def rule_probabilities(
 class Rule:
     """`give` at each decision that meets `when`, and `otherwise` at the rest.
 
-    With `for_steps`, the first decision of a stay that meets it starts one course of that many
-    steps, which runs whether or not the condition lasts.
+    With `for_hours`, the first decision of a stay that meets it starts one course of that length,
+    which runs whether or not the condition lasts. Hours are read from `time`, in ms; rows without
+    it lie `step_hours` apart.
     """
 
     when: Condition | None
     give: Policy
     otherwise: Policy
-    for_steps: int | None = None
+    for_hours: float | None = None
+    step_hours: float = 24
 
     def __call__(self, rows: pl.DataFrame) -> np.ndarray:
         return np.where(self.applies(rows)[:, None], self.give(rows), self.otherwise(rows))
 
     def applies(self, rows: pl.DataFrame) -> np.ndarray:
         met = self.when.holds(rows) if self.when else np.ones(len(rows), dtype=bool)
-        if self.for_steps is None:
+        if self.for_hours is None:
             return met
-        since = pl.col("step") - pl.when("met").then("step").min().over("episode")
-        running = since.is_between(0, self.for_steps - 1).fill_null(False)
-        return rows.select("episode", "step", met=met).select(running).to_series().to_numpy()
-
-
-def first_period(policy: Policy, steps: int, n_actions: int) -> Policy:
-    """The policy for each stay's first `steps` decisions, and then the clinicians."""
-    return Rule(None, policy, as_clinicians(n_actions), steps)
+        clock = (
+            pl.col("time") if "time" in rows.columns else pl.col("step") * self.step_hours * _HOUR
+        )
+        since = pl.col("clock") - pl.when("met").then("clock").min().over("episode")
+        running = since.round().is_between(0, round(self.for_hours * _HOUR), closed="left")
+        timed = rows.select("episode", clock=clock.cast(pl.Float64), met=met)
+        return timed.select(running.fill_null(False)).to_series().to_numpy()

@@ -1,6 +1,7 @@
 """Policies as tables: named rows of probabilities `pi_*`, for states or for decisions."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -38,3 +39,17 @@ def by_name(table: pl.DataFrame) -> dict[str, np.ndarray]:
 def trainings(decisions: pl.DataFrame) -> list[pl.DataFrame]:
     """The decisions of each training. The verdict is about the first; a rule has only that."""
     return decisions.partition_by("seed", maintain_order=True)
+
+
+def chances_at(decisions: pl.DataFrame, rows: pl.DataFrame) -> np.ndarray:
+    """The first training's (rows, actions) probabilities at these rows."""
+    keys = ["episode", "step"]
+    found = rows.select(keys).join(trainings(decisions)[0], on=keys, maintain_order="left")
+    if len(found) != len(rows):
+        raise ValueError("the decisions belong to other steps than the table's")
+    return probabilities(found)
+
+
+def read_decisions(paths: Iterable[str]) -> dict[str, pl.DataFrame]:
+    """Each policy's decision table, by the policy's name."""
+    return {Path(path).stem: pl.read_parquet(path) for path in paths}

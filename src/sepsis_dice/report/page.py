@@ -1,61 +1,127 @@
-"""The self-contained HTML page: of the study, or of one evaluation."""
+"""The self-contained HTML page of one evaluation, which the study's page extends."""
 
 import base64
+import io
 import platform
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import asdict
 from importlib.metadata import version
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import jinja2
-import polars as pl
 import yaml
+from matplotlib.figure import Figure
 
+from sepsis_dice.errors import InputError
 from sepsis_dice.evaluation.settings import Settings
-from sepsis_dice.figures import forest, style
-from sepsis_dice.report.diagnostics import diagnostics
-from sepsis_dice.report.wording import SURVIVAL, Result, Wording, share
-from sepsis_dice.study.disclosure import HIDDEN, SMALLEST_CELL, is_small
+from sepsis_dice.figures import style
+from sepsis_dice.figures.forest import estimator_forest
+from sepsis_dice.figures.review import VIEWS, review_figure
+from sepsis_dice.report.findings import result_tables
+from sepsis_dice.report.methods import analysis, methods_paragraph
+from sepsis_dice.report.table import Row, Table
+from sepsis_dice.report.wording import Result, Wording, capital
+from sepsis_dice.study.disclosure import SMALLEST_CELL, count, is_small
 
 PACKAGES = ("sepsis-dice", "snakemake", "numpy", "scipy", "polars", "scikit-learn", "torch")
-
-
-def study_page(
-    result: Result,
-    tables: Mapping[str, pl.DataFrame],
-    figures: Mapping[str, Path],
-    *,
-    config: Mapping[str, Any],
-    source: str,
-    synthetic: bool,
-) -> str:
-    """`tables` are the study's comparators, flow, baseline and doses, with small cells hidden."""
-    return _render(
-        "study.html",
-        result,
-        SURVIVAL,
-        config,
-        source=source,
-        synthetic=synthetic,
-        tables={name: table.to_dicts() for name, table in tables.items()},
-        images={name: _data_url(path) for name, path in figures.items()},
-    )
+# Named here, so that the workflow reruns when one changes.
+_TEMPLATES = ("page.html", "study.html", "policy.html", "macros.html", "style.css")
+_IN_NOTEBOOK = ("lacking", "estimators", "subgroups")
 
 
 def evaluation_page(result: Result, settings: Settings, source: str) -> str:
-    wording = Wording.of(settings)
-    with TemporaryDirectory() as folder:
-        path = Path(folder, "forest.png")
-        style.save(forest.estimator_forest(dict(result), wording.quantity), path, source)
-        images = {"forest": _data_url(path)}
-    return _render("page.html", result, wording, asdict(settings), source=source, images=images)
+    wording, tables, figures = Wording.of(settings, result), [], {}
+    if not is_withheld(result):
+        tables = [_protocol(result, wording), *result_tables(result, wording)]
+        if review := result.get("review"):
+            figures = {f"review_{name}": review_figure(review, name) for name in VIEWS}
+        figures["forest"] = estimator_forest(result, wording.quantity, capital(wording.baseline))
+    return render(
+        "page.html",
+        result,
+        wording,
+        tables,
+        images={name: png(figure, source) for name, figure in figures.items()},
+        config=asdict(settings),
+        source=source,
+        methods=methods_paragraph(result, wording),
+    )
 
 
-def _render(
-    template: str, result: Result, wording: Wording, config: Mapping[str, Any], **context: Any
+def notebook_view(result: Result, wording: Wording, source: str) -> str:
+    tables = {each.name: each for each in result_tables(result, wording)}
+    shown = {name: tables[name] for name in _IN_NOTEBOOK if name in tables}
+    template = _environment().get_template("notebook.html")
+    return template.render(result=result, wording=wording, source=source, tables=shown, download="")
+
+
+def check_report_path(report: Path) -> None:
+    """`--report days.csv` is an easy slip, and would destroy data."""
+    if report.is_dir() or (report.exists() and report.suffix.lower() not in (".html", ".htm")):
+        raise InputError(f"{report} exists and is no report. Name a file FILE.html.")
+
+
+def is_withheld(result: Result) -> bool:
+    """A rate and the number of patients would give a small count away."""
+    return any(is_small(result["support"][name] or 0) for name in ("patients", "rarer_outcome"))
+
+
+def png(figure: Figure, source: str) -> bytes:
+    file = io.BytesIO()
+    style.with_source(figure, source).savefig(file, format="png", dpi=style.DPI)
+    return file.getvalue()
+
+
+def render(
+    template: str,
+    result: Result,
+    wording: Wording,
+    tables: Iterable[Table],
+    *,
+    images: Mapping[str, bytes],
+    config: Mapping[str, Any],
+    source: str,
+    **context: Any,
 ) -> str:
+    return (
+        _environment()
+        .get_template(template)
+        .render(
+            result=result,
+            wording=wording,
+            source=source,
+            tables={table.name: table for table in tables},
+            images={name: _data_url("image/png", image) for name, image in images.items()},
+            download=lambda table: _data_url("text/csv", table.csv(source)),
+            smallest_cell=SMALLEST_CELL,
+            withheld=is_withheld(result),
+            config=yaml.safe_dump(dict(config), sort_keys=False, allow_unicode=True),
+            seed=config["seed"],
+            versions={"Python": platform.python_version()} | {p: version(p) for p in PACKAGES},
+            **context,
+        )
+    )
+
+
+def _protocol(result: Result, wording: Wording) -> Table:
+    support = result["support"]
+    sizes = [count(support[name]) for name in ("patients", "episodes", "transitions")]
+    components = {
+        "Population": "The table's {} patients, with {} episodes and {} decisions.".format(*sizes),
+        "Strategies": f"{capital(wording.policy)}, against {wording.baseline}.",
+        "Assignment": "Not randomised. Each choice is taken to be as good as random, given what "
+        "was recorded before it.",
+        "Follow-up": "From each episode's first row to its last.",
+        "Outcome": f"{wording.quantity}.",
+        "Contrast": "The per-protocol effect, as a difference.",
+        "Analysis": analysis(result, wording),
+    }
+    rows = [Row(component) for component in components.items()]
+    return Table("protocol", "What was compared", ["Component", "In these records"], rows)
+
+
+def _environment() -> jinja2.Environment:
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent),
         autoescape=True,
@@ -63,32 +129,9 @@ def _render(
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    support = result.get("support") or {}
-    return environment.get_template(template).render(
-        result=result,
-        wording=wording,
-        share=share,
-        label=lambda name: style.estimator_style(name)["label"],
-        count=_count,
-        smallest_cell=SMALLEST_CELL,
-        # A rate and the number of patients would give a small count away.
-        withheld=any(is_small(support.get(name) or 0) for name in ("patients", "rarer_outcome")),
-        diagnostics=list(diagnostics(result, wording, _rough_count)),
-        config=yaml.safe_dump(dict(config), sort_keys=False, allow_unicode=True),
-        seed=config["seed"],
-        versions={"Python": platform.python_version()} | {p: version(p) for p in PACKAGES},
-        **context,
-    )
+    environment.filters["css_text"] = lambda text: "".join(f"\\{ord(sign):x} " for sign in text)
+    return environment
 
 
-def _count(patients: int) -> str:
-    return HIDDEN if is_small(patients) else f"{patients:,}"
-
-
-def _rough_count(patients: int) -> str:
-    """Exact counts beside the baseline table would let its hidden cells be worked out."""
-    return _count(patients) if patients < SMALLEST_CELL else f"about {round(patients, -1):,}"
-
-
-def _data_url(png: Path) -> str:
-    return "data:image/png;base64," + base64.b64encode(png.read_bytes()).decode()
+def _data_url(kind: str, content: bytes) -> str:
+    return f"data:{kind};base64,{base64.b64encode(content).decode()}"

@@ -1,16 +1,26 @@
 """Small cells: what is shared must not show a count under 10, nor let one be worked out."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 import polars as pl
 
 SMALLEST_CELL = 10
 HIDDEN = f"<{SMALLEST_CELL}"
+WITHHELD = "withheld"  # not small itself, but it would reveal a cell that is
 
 
 def is_small(patients: int) -> bool:
     return 0 < patients < SMALLEST_CELL
+
+
+def count(patients: int) -> str:
+    return HIDDEN if is_small(patients) else f"{patients:,}"
+
+
+def hidden_count(patients: int) -> str:
+    return HIDDEN if is_small(patients) else WITHHELD
 
 
 def cells_to_hide(patients: Sequence[int] | np.ndarray) -> np.ndarray:
@@ -24,17 +34,34 @@ def cells_to_hide(patients: Sequence[int] | np.ndarray) -> np.ndarray:
     return hidden
 
 
+def shown_bins(bins: Sequence[Mapping[str, Any]]) -> Iterator[tuple[Mapping[str, Any], str]]:
+    """Each bin of a histogram, with what may be said of its `decisions`."""
+    sizes = [each["decisions"] for each in bins]
+    for each, size, hide in zip(bins, sizes, cells_to_hide(sizes), strict=True):
+        yield each, hidden_count(size) if hide else count(size)
+
+
 def printable_flow(flow: pl.DataFrame) -> pl.DataFrame:
-    """One small loss makes all counts approximate: its neighbours' difference would reveal it."""
-    rounded = any(is_small(count) for count in flow["stays"].drop_nulls())
+    """A small loss is pooled with the next, or the last with the one before, so that every count
+    is exact and none can be subtracted back."""
+    (start, total, _), *losses = flow.select("reason", "stays", "remaining").rows()
+    pools: list[list[tuple[str, int]]] = []
+    for reason, lost, _ in losses:
+        if lost and pools and is_small(_lost(pools[-1])):
+            pools[-1].append((reason, lost))
+        elif lost:
+            pools.append([(reason, lost)])
+    if pools[1:] and is_small(_lost(pools[-1])):
+        pools[-2:] = [pools[-2] + pools[-1]]
+    telling = bool(pools) and is_small(_lost(pools[0]))
+    first = hidden_count(total) if telling else count(total)
+    rows = [(start, first, first)]
+    for pool in pools:
+        total -= _lost(pool)
+        reasons = "; or ".join(reason for reason, _ in pool)
+        rows.append((reasons, count(_lost(pool)), count(total)))
+    return pl.DataFrame(rows, ["reason", "stays", "remaining"], orient="row")
 
-    def text(count: int | None) -> str:
-        if count is None:
-            return ""
-        if is_small(count):
-            return HIDDEN
-        return f"about {round(count, -1):,}" if rounded and count else f"{count:,}"
 
-    return flow.select("reason").with_columns(
-        pl.Series(name, [text(count) for count in flow[name]]) for name in ("stays", "remaining")
-    )
+def _lost(pool: Sequence[tuple[str, int]]) -> int:
+    return sum(lost for _, lost in pool)

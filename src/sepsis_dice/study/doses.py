@@ -1,26 +1,27 @@
 """Where a policy's treatments differ from the clinicians', by severity."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping
 
 import numpy as np
 import polars as pl
-from sklearn.linear_model import LogisticRegression
 
 from sepsis_dice.cohort.encoding import encode
-from sepsis_dice.cohort.split import part
 from sepsis_dice.study.disclosure import SMALLEST_CELL, cells_to_hide
 
 _THIRDS = (1 / 3, 2 / 3)
 
 
 def severity_strata(
-    steps: pl.DataFrame, encoding: pl.DataFrame, severity: str | None, name: str | None = None
+    train: pl.DataFrame,
+    test: pl.DataFrame,
+    encoding: pl.DataFrame,
+    severity: str | None,
+    name: str | None = None,
 ) -> pl.Series:
     """A stratum for each test row, cut at the training rows' thirds, from mild to severe.
 
     Without a severity feature, the risk of death fitted on the training patients stands in.
     """
-    train, test = part(steps, "train"), part(steps, "test")
     if severity is None:
         known, scores = _risks(train, test, encoding)
         edges = np.quantile(known, _THIRDS)
@@ -40,6 +41,8 @@ def severity_strata(
 def _risks(
     train: pl.DataFrame, test: pl.DataFrame, encoding: pl.DataFrame
 ) -> tuple[np.ndarray, np.ndarray]:
+    from sklearn.linear_model import LogisticRegression  # slow, and seldom needed
+
     ended = train.filter(pl.col("terminal").any().over("episode"))
     died = ended.select(pl.col("reward").sum().over("episode") <= 0).to_series()
     if died.n_unique() < 2:
@@ -49,27 +52,38 @@ def _risks(
 
 
 def dose_table(
-    test: pl.DataFrame, strata: pl.Series, policy: np.ndarray, actions: Sequence[str]
+    rows: pl.DataFrame, strata: pl.Series, policies: Mapping[str, np.ndarray], actions: pl.DataFrame
 ) -> pl.DataFrame:
-    """Each action's share of the days in each stratum; null where too few patients stand behind."""
-    days = test.select("patient", "action", severity=strata).with_row_index().drop_nulls("action")
-    rows = []
-    for (severity,), group in days.sort("severity").group_by("severity", maintain_order=True):
+    """Each action's share of the decisions in each stratum, under the clinicians and each policy.
+
+    Where a policy leaves the choice to the clinicians, theirs counts. A share is null where too
+    few patients stand behind it.
+    """
+    decided = (
+        rows.select("patient", "action", severity=strata).with_row_index().drop_nulls("action")
+    )
+    names = actions.select(pl.selectors.starts_with("label")).rename({"label": "action"})
+    tables = []
+    for (severity,), group in decided.sort("severity").group_by("severity", maintain_order=True):
         patients = group["patient"].n_unique()
-        shown = patients >= SMALLEST_CELL
-        given = np.bincount(group["action"], minlength=len(actions)) / len(group)
-        receivers = group.unique(["patient", "action"])["action"]
-        hidden = cells_to_hide(np.bincount(receivers, minlength=len(actions)))
-        advised = policy[group["index"].to_numpy()].mean(axis=0)
-        rows += [
-            {
-                "severity": severity,
-                "action": label,
-                "patients": patients if shown else None,
-                "clinicians": given[action] if shown and not hidden[action] else None,
-                "policy": advised[action] if shown else None,
-            }
-            for action, label in enumerate(actions)
-        ]
-    numbers = {"patients": pl.Int64, "clinicians": pl.Float64, "policy": pl.Float64}
-    return pl.DataFrame(rows, schema_overrides=numbers)
+        given = np.eye(len(actions))[group["action"].to_numpy()]
+        chosen = {who: chances[group["index"].to_numpy()] for who, chances in policies.items()}
+        sides = {who: np.where(np.isnan(each), given, each) for who, each in chosen.items()}
+        tables.append(
+            names.select(
+                pl.lit(severity).alias("severity"),
+                pl.all(),
+                patients=pl.lit(patients if patients >= SMALLEST_CELL else None, pl.Int64),
+                **{
+                    who: _shares(chances, group["patient"])
+                    for who, chances in {"clinicians": given, **sides}.items()
+                },
+            )
+        )
+    return pl.concat(tables)
+
+
+def _shares(chances: np.ndarray, patients: pl.Series) -> pl.Series:
+    receivers = [patients.filter(column > 0).n_unique() for column in chances.T]
+    hidden = cells_to_hide(receivers) | (patients.n_unique() < SMALLEST_CELL)
+    return pl.Series(np.where(hidden, np.nan, chances.mean(axis=0)), nan_to_null=True)

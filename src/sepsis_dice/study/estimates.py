@@ -22,6 +22,8 @@ SCHEMA: dict[str, Any] = {
     "unsupported": pl.Float64,
     "failure": pl.String,
     "primary": pl.Boolean,
+    "against": pl.String,  # the policy that `difference` is from
+    "population": pl.String,  # "all" patients, or the "test" patients
 }
 
 
@@ -29,7 +31,8 @@ def estimate_table(
     rows: Iterable[Mapping[str, Any]], more_columns: Mapping[str, Any] | None = None
 ) -> pl.DataFrame:
     schema = {**SCHEMA, **(more_columns or {})}
-    full = ({"route": route_of(row["estimator"]), "primary": False, **row} for row in rows)
+    usual = {"primary": False, "against": "clinicians", "population": "test"}
+    full = ({"route": route_of(row["estimator"]), **usual, **row} for row in rows)
     return pl.DataFrame([[row.get(name) for name in schema] for row in full], schema, orient="row")
 
 

@@ -1,18 +1,27 @@
 """The settings of the medical study, from the simulators to the calibration."""
 
-from typing import Literal
+import re
+from typing import Literal, Self
 
-from pydantic import Field, PositiveFloat, PositiveInt
+from pydantic import (
+    Field,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+    field_validator,
+    model_validator,
+)
 
 from sepsis_dice.cohort.columns import Columns
 from sepsis_dice.cohort.settings import Clusters, Split
+from sepsis_dice.policies.catalogue import LEARNED
+from sepsis_dice.policies.definitions import CLINICIANS, PolicyDefinition
 from sepsis_dice.policies.settings import ActorCritic, StudyPPO
 from sepsis_dice.section import Gamma, Section
 from sepsis_dice.study.calibration_settings import Calibration
 
-PolicyName = Literal[
-    "actor-critic", "ppo-evaluation", "ppo-exploratory", "guideline", "never", "always", "random"
-]
+# A policy's name becomes a file's.
+_POLICY_NAME = re.compile(r"\w([\w .+-]{0,58}\w)?")
 
 
 class Simulator(Section):
@@ -70,17 +79,34 @@ class Curves(Section):
 class Comparison(Section):
     """The one comparison that gives the verdict. Fix it before any result exists."""
 
-    policy: PolicyName = Field(
-        "actor-critic", description="Policy compared with the clinicians, on the test patients."
+    policy: str = Field(
+        "actor-critic",
+        description="One of your `policies`, or learned, learned-rule, actor-critic, "
+        "ppo-evaluation, ppo-exploratory, guideline, never, always or random.",
+    )
+    against: str = Field(CLINICIANS, description="The clinicians, or any other policy.")
+    subgroups: dict[str, str] = Field(
+        {}, description='Conditions at the first decision, by name: {shock: "x_shock = 1"}.'
+    )
+    other_splits: NonNegativeInt = Field(
+        2, description="Further random splits on which a learned policy is learned and compared."
     )
     training_seeds: PositiveInt = Field(
-        3, description="Trainings of each learned policy. The verdict is about the first."
+        3, description="Trainings of the actor-critic and of PPO. A verdict is about the first."
     )
     guideline_action: PositiveInt = Field(
         2,
         description="Action of the guideline (in shock) and always comparators, if there are "
         "that many. In an extract, 2 is above 100 and up to 200 mg a day.",
     )
+
+    @model_validator(mode="after")
+    def _has_two_sides(self) -> Self:
+        if self.policy == self.against:
+            raise ValueError(f"policy and against are both {self.policy}")
+        if self.policy == CLINICIANS:
+            raise ValueError("the clinicians belong under against, so swap the two")
+        return self
 
 
 class StudyConfig(Section):
@@ -95,5 +121,25 @@ class StudyConfig(Section):
     tabular: Tabular = Field(Tabular(), description="The thesis' tabular experiment.")
     neural: Neural = Field(Neural(), description="The thesis' continuous experiment.")
     curves: Curves = Field(Curves(), description="Its learning curves, by plain descent-ascent.")
+    policies: dict[str, PolicyDefinition] = Field(
+        {},
+        description="Your own policies, by name: "
+        '{early: {when: "x_shock = 1", give: 2, for_hours: 168}}. See docs/questions.md.',
+    )
+    appendix: bool = Field(
+        True,
+        description="Also run the other estimators, the thesis' policies and its experiments. "
+        "They take most of the time.",
+    )
     comparison: Comparison = Field(Comparison(), description="What the verdict is about.")
     calibration: Calibration = Field(Calibration(), description="The `calibration` target.")
+
+    @field_validator("policies")
+    @classmethod
+    def _are_well_named(cls, policies: dict[str, PolicyDefinition]) -> dict[str, PolicyDefinition]:
+        for name in policies:
+            if name in (CLINICIANS, *LEARNED):
+                raise ValueError(f"the name {name} is taken")
+            if not _POLICY_NAME.fullmatch(name):
+                raise ValueError(f"name {name!r} with up to 60 letters, digits, spaces and hyphens")
+        return policies

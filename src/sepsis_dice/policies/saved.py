@@ -1,0 +1,59 @@
+"""Another study's policy, run on this study's patients."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from sepsis_dice.cohort.split import development
+from sepsis_dice.errors import InputError
+from sepsis_dice.policies.policy import Policy
+
+_ACTIONS, _STEPS = "cohort/actions.parquet", "cohort/steps.parquet"
+
+
+def saved_folder(saved: str, setting: str) -> Path:
+    folder = Path(saved).expanduser()
+    if not (folder / _ACTIONS).is_file():
+        raise InputError(f"Setting {setting}: {saved} is not the results folder of a study.")
+    if folder.resolve() == Path("results").resolve():
+        raise InputError(
+            f"Setting {setting}: this run overwrites {saved}. Run the new study in another folder."
+        )
+    return folder
+
+
+def saved_policy(saved: str, labels: Sequence[str], setting: str) -> Policy:
+    folder = saved_folder(saved, setting)
+    theirs = pl.read_parquet(folder / _ACTIONS)["label"].to_list()
+    if theirs != list(labels):
+        raise InputError(
+            f"Setting {setting}: that study's actions are {'; '.join(theirs)}, but this one's are "
+            f"{'; '.join(labels)}. Give both the same treatment and dose edges."
+        )
+    from sepsis_dice.policies.loading import load_policy
+
+    policy = load_policy(folder)
+    return lambda rows: np.asarray(policy(rows), dtype=float)
+
+
+def development_rows(saved: str) -> pl.DataFrame | None:
+    """What that study learned from, unless its policy has travelled without its patients."""
+    path = Path(saved).expanduser() / _STEPS
+    return development(pl.read_parquet(path)) if path.is_file() else None
+
+
+def refuse_shared_patients(saved: str, rows: pl.DataFrame, setting: str) -> None:
+    """A policy looks too good on those it learned from. Ids alone also match across sources."""
+    if (theirs := development_rows(saved)) is None:
+        return
+    shared = [name for name in rows.columns if name.startswith("x_") and name in theirs.columns]
+    keys = pl.col("episode", "patient", "action", *shared).cast(pl.String)
+    ours, theirs = (each.filter(step=0).select(keys) for each in (rows, theirs))
+    again = len(ours.join(theirs, on=ours.columns, how="semi", nulls_equal=True))
+    if again > 0.1 * min(len(ours), len(theirs)):
+        raise InputError(
+            f"Setting {setting}: that policy was learned from {again:,} of the stays that it would "
+            "be evaluated on. Leave them out with cohort.include or split.test_where."
+        )

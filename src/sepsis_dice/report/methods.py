@@ -1,0 +1,56 @@
+"""The analysis in words: a paragraph for a paper, from what the result says was done."""
+
+from importlib.metadata import version
+
+from sepsis_dice.evaluation.settings import DEFAULT_ESTIMATOR
+from sepsis_dice.figures.style import estimator_style
+from sepsis_dice.report.wording import Result, Wording, in_sentence
+from sepsis_dice.study.disclosure import count
+
+
+def analysis(result: Result, wording: Wording) -> str:
+    name, review = result["estimates"][0]["estimator"], result.get("review")
+    estimator = f"the estimator “{estimator_style(name)['label']}”"
+    if name == DEFAULT_ESTIMATOR:
+        estimator = "a doubly robust estimator, cross-fitted by patient"
+    adjusted = "the recorded state"
+    if review:
+        adjusted = f"{len(review['features'])} recorded features"
+    return (
+        f"We estimated {in_sentence(wording.quantity)} with {estimator}, adjusting at every "
+        f"decision for {adjusted}. The difference is paired, and its 95% interval treats patients "
+        "as independent."
+    )
+
+
+def methods_paragraph(result: Result, wording: Wording, design: str = "") -> str:
+    """`design` are the sentences on patients and strategies, where more is known than the rows."""
+    support = result["support"]
+    design = design or (
+        f"We compared {wording.policy} with {wording.baseline} in the records of "
+        f"{count(support['patients'])} patients ({count(support['transitions'])} decisions)."
+    )
+    sentences = [design, analysis(result, wording)]
+    sentences.append(
+        "Where the records did not cover a strategy's choice, it was taken to follow "
+        f"{wording.logger}."
+    )
+    if groups := result.get("subgroups"):
+        sentences.append(
+            f"Subgroups ({_listed([group['name'] for group in groups])}) were fixed at the first "
+            "decision and tested for interaction, without correction for their number."
+        )
+    if checks := [each for each in result.get("checks") or [] if each["passed"] is not None]:
+        passed = sum(check["passed"] for check in checks)
+        sentences.append(
+            f"Of {len(checks)} checks of overlap, fit and bias, any of which would withhold the "
+            f"verdict, {'all' if passed == len(checks) else passed} were passed."
+        )
+    if (result.get("confounding") or {}).get("e_value") is not None:
+        sentences.append("Sensitivity to unmeasured confounding is given as an E-value.")
+    sentences.append(f"The analysis was run with sepsis-dice {version('sepsis-dice')}.")
+    return " ".join(sentences)
+
+
+def _listed(words: list[str]) -> str:
+    return " and ".join(filter(None, (", ".join(words[:-1]), words[-1])))
