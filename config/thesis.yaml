@@ -6,6 +6,7 @@
 # docs/validation.md gives the cost of each part.
 
 # The medical study
+cohort: {cut: thesis}
 split: {train: 0.4, validation: 0.1, test: 0.5}
 clusters: {count: 256, restarts: 10}
 simulator: {episodes: 10000}

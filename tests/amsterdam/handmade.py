@@ -7,8 +7,9 @@ from pathlib import Path
 from sepsis_dice.amsterdam.concepts import load_concepts
 from sepsis_dice.amsterdam.reading.ingest import ingest
 from sepsis_dice.amsterdam.records import open_records
-from sepsis_dice.amsterdam.steps import build_cohort
+from sepsis_dice.amsterdam.source import source_of
 from sepsis_dice.amsterdam.synthetic.legacy_files import COLUMNS
+from sepsis_dice.icu.cohort import build_cohort
 from sepsis_dice.icu.settings import CohortSettings
 
 HOUR = 3_600_000
@@ -24,7 +25,7 @@ def read(raw, scratch):
 
 def cohort_of(raw, scratch, **settings):
     settings = CohortSettings(**settings)
-    return build_cohort(read(raw, scratch), load_concepts(settings.concepts), settings)
+    return build_cohort(source_of(read(raw, scratch), load_concepts(settings.concepts)), settings)
 
 
 class Handmade:

@@ -5,10 +5,7 @@ if SETTINGS.source_kind != "table":
     # Memory follows the number of days, of which a synthetic extract has many for its size.
     COHORT_MB = 2000 if SETTINGS.raw else 1000 + SETTINGS.synthetic.stays // 20
 
-    if SETTINGS.cohort.concepts:
-        from sepsis_dice.amsterdam.concepts import load_concepts
-
-        check(load_concepts, SETTINGS.cohort.concepts)
+    TREATMENT = or_exit(getattr, SETTINGS, "studied")
 
     rule build_cohort:
         """Score SOFA, find Sepsis-3, and cut each septic stay into decisions."""
@@ -25,10 +22,11 @@ if SETTINGS.source_kind != "table":
             ENV
         threads: 2
         resources:
-            mem_mb=scaled(COHORT_MB * max(1, 12 // SETTINGS.cohort.step_hours), 0.8),
+            mem_mb=scaled(COHORT_MB * max(1, 12 // TREATMENT.step_hours), 0.8),
             runtime=scaled(10, per_input_mb=0.005),
         params:
-            settings=plain(SETTINGS.cohort),
+            settings={**plain(SETTINGS.cohort), "include": None},
+            treatment=plain(TREATMENT),
         script:
             "../scripts/build_cohort.py"
 

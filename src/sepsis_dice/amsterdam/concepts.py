@@ -1,14 +1,16 @@
 """The concepts file, validated: which items mean what, in which unit and range."""
 
+import re
 from collections.abc import Iterator, Mapping
 from functools import cache
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-import yaml
 from pydantic import Field, StringConstraints, model_validator
 
 from sepsis_dice.errors import InputError
+from sepsis_dice.files.settings import read_settings
+from sepsis_dice.icu import concepts as icu
 from sepsis_dice.section import Section, validated
 
 BUILT_IN = Path(__file__).with_name("concepts.yaml")
@@ -16,6 +18,12 @@ Name = Annotated[str, StringConstraints(pattern=r"^[a-z][a-z0-9_]*$")]
 Range = tuple[float, float]
 # Concepts of these names would overwrite features that the cohort derives.
 _DERIVED = ("gcs", "pf_ratio", "admission")
+# The reader makes these of others, unless a user's file defines them.
+_MADE = ("gcs", "gcs_physician", "treatment_limit", "vasopressor", "fluid", "fluid_in", "fluid_out")
+
+
+def fallback_of(concept: str) -> str:
+    return f"{concept} (fallback)"
 
 
 class Item(Section):
@@ -91,6 +99,20 @@ class Concepts(Section):
         for group in (self.measurements, self.scales, self.markers, self.processes, self.drugs):
             yield from group.items()
 
+    def shared(self) -> dict[str, icu.Concept]:
+        """The same concepts without their items."""
+        found = {}
+        for name, m in self.measurements.items():
+            fallback = fallback_of(name) if any(i.fallback for i in m.items.values()) else None
+            found[name] = icu.Concept(
+                kind=m.kind, unit=m.unit, range=m.range, absent=m.absent, fallback=fallback
+            )
+            found |= {fallback: icu.Concept(kind="auxiliary")} if fallback else {}
+        found |= dict.fromkeys(self.scales, icu.Concept(kind="bedside"))
+        found |= {name: icu.Concept(kind=d.kind, range=d.range) for name, d in self.drugs.items()}
+        found |= dict.fromkeys(self.processes, icu.Concept(kind="process"))
+        return found | {name: icu.shared_concepts()[name] for name in _MADE if name not in found}
+
     @model_validator(mode="after")
     def _consistent(self) -> Self:
         names = set(_DERIVED)
@@ -101,7 +123,8 @@ class Concepts(Section):
             names.add(name)
             if isinstance(concept, Measurement | Drug) and concept.range[0] > concept.range[1]:
                 raise ValueError(f"the range of {name} runs backwards")
-            for item_id in concept.items:
+            # A marker only steers a rule, so its items may be features as well.
+            for item_id in () if isinstance(concept, Marker) else concept.items:
                 if owners.setdefault(item_id, name) != name:
                     raise ValueError(f"item {item_id} is in both {owners[item_id]} and {name}")
         return self
@@ -112,12 +135,17 @@ def load_concepts(extension: str | Path | None = None) -> Concepts:
     if extension is None:
         return _built_in()
     path = Path(extension).expanduser()
+    changes = {} if _says_nothing(path) else read_settings(path)
     try:
-        concepts = validated(Concepts, _amended(_read(BUILT_IN), _read(path)))
+        concepts = validated(Concepts, _amended(_listed(), changes))
         _keep_kinds(concepts)
         return concepts
-    except (InputError, OSError, yaml.YAMLError) as error:
+    except InputError as error:
         raise InputError(f"Concepts file {path}: {' '.join(str(error).split())}") from None
+
+
+def _says_nothing(path: Path) -> bool:
+    return path.is_file() and not re.sub(rb"#.*", b"", path.read_bytes()).strip()
 
 
 def _keep_kinds(concepts: Concepts) -> None:
@@ -130,14 +158,17 @@ def _keep_kinds(concepts: Concepts) -> None:
 
 @cache
 def _built_in() -> Concepts:
-    return Concepts.model_validate(_read(BUILT_IN))
+    return Concepts.model_validate(_listed())
 
 
-def _read(path: Path) -> Mapping[str, Any]:
-    content = yaml.load(path.read_bytes(), yaml.CSafeLoader) or {}
-    if not isinstance(content, Mapping):
-        raise InputError("expected keys such as `measurements:` or `drugs:` at the top.")
-    return content
+def _listed() -> dict[str, Any]:
+    """The built-in file, with each concept's shared kind, unit and range."""
+    listed = read_settings(BUILT_IN)
+    for group, model in (("measurements", Measurement), ("drugs", Drug)):
+        for name, entry in listed[group].items():
+            shared = icu.shared_concepts()[name]
+            entry |= shared.model_dump(include=set(model.model_fields), exclude_unset=True)
+    return listed
 
 
 def _amended(base: Any, changes: Any) -> Any:

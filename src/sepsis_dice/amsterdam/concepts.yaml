@@ -1,10 +1,11 @@
 # What the cohort reads from AmsterdamUMCdb. docs/amsterdamumcdb.md explains every key, and how a
-# file of your own (the setting cohort.concepts) adds to or amends this one.
+# file of your own (the setting cohort.concepts) adds to or amends this one. Each concept's kind,
+# unit and range are those of ../icu/concepts.yaml.
 #
 # Item ids, names and units: the dictionaries of github.com/AmsterdamUMC/AmsterdamUMCdb
 # (MIT licence, © 2019-2020 Patrick Thoral; Thoral et al. 2021, doi:10.1097/CCM.0000000000004916).
 # Antibiotic ranks: github.com/tedinburgh/sepsis3-amsterdamumcdb (MIT licence, © 2021 tedinburgh).
-# Selection, grouping, factors and ranges are model-labelled: no clinician has reviewed them.
+# Selection, grouping and factors are model-labelled: no clinician has reviewed them.
 #
 # The legacy release is matched on ids and the OMOP release on names, odd spaces included.
 
@@ -60,58 +61,38 @@ categories:
 
 measurements:
   heart_rate:
-    unit: /min
-    range: [1, 250]
     items:
       6640: {name: Hartfrequentie, unit: 15}
   abp_systolic:
-    unit: mmHg
-    range: [40, 250]
     items:
       6641: {name: ABP systolisch, unit: 173}
       8841: {name: ABP systolisch II, unit: 173}
   abp_mean:
-    unit: mmHg
-    range: [30, 165]
     items:
       6642: {name: ABP gemiddeld, unit: 173}
       8843: {name: ABP gemiddeld II, unit: 173}
   abp_diastolic:
-    unit: mmHg
-    range: [20, 150]
     items:
       6643: {name: ABP diastolisch, unit: 173}
       8842: {name: ABP diastolisch II, unit: 173}
   nibp_systolic:
-    unit: mmHg
-    range: [40, 250]
     items:
       6678: {name: Niet invasieve bloeddruk systolisch, unit: 173}
   nibp_mean:
-    unit: mmHg
-    range: [30, 165]
     items:
       6679: {name: Niet invasieve bloeddruk gemiddeld, unit: 173}
   nibp_diastolic:
-    unit: mmHg
-    range: [20, 150]
     items:
       6680: {name: Niet invasieve bloeddruk diastolisch, unit: 173}
   resp_rate:
-    unit: /min
-    range: [1, 80]
     items:
       12266: {name: Ademfreq., unit: 15}
       8873: {name: Ademfrequentie Evita, unit: 0}
       8874: {name: Ademfrequentie Monitor, unit: 0, fallback: true}
   spo2:
-    unit: "%"
-    range: [50, 100]
     items:
       6709: {name: Saturatie (Monitor), unit: 0}
   temperature:
-    unit: °C
-    range: [30, 43]
     items:
       8658: {name: Temp Bloed, unit: 59}
       13952: {name: Temp Blaas, unit: 59}
@@ -122,240 +103,150 @@ measurements:
       13061: {name: Temp Oraal, unit: 59}
       13062: {name: Temp Oor, unit: 59}
   temperature_skin:
-    unit: °C
-    range: [15, 43]
     items:
       13063: {name: Temp Huid, unit: 59}
       8662: {name: Temperatuur Perifeer 1, unit: 59}
       8659: {name: Temperatuur Perifeer 2, unit: 59}
   cvp:
-    unit: mmHg
-    range: [-10, 40]
     items:
       6655: {name: CVD, unit: 173}
       20926: {name: CVDm-gekoppeld, unit: 173}
   pap_systolic:
-    unit: mmHg
-    range: [0, 100]
     items:
       6644: {name: PAP systolisch, unit: 173}
   pap_mean:
-    unit: mmHg
-    range: [0, 80]
     items:
       6645: {name: PAP gemiddeld, unit: 173}
   pap_diastolic:
-    unit: mmHg
-    range: [0, 100]
     items:
       6646: {name: PAP diastolisch, unit: 173}
   cardiac_output:
-    unit: l/min
-    range: [0.5, 17]
     items:
       20955: {name: CCO, unit: 26}
   icp:
-    unit: mmHg
-    range: [-5, 100]
     items:
       8835: {name: Intracraniële druk, unit: 173}
   etco2:
-    unit: mmHg
-    range: [5, 100]
     items:
       6707: {name: End tidal CO2 concentratie, unit: 173}
       8885: {name: End Tidal CO2 mmHG, unit: 173}
   peep:
-    unit: cmH2O
-    range: [0, 40]
-    absent: 0
     items:
       12284: {name: PEEP (Set), unit: 175}
       8862: {name: PEEP/CPAP, unit: 177, factor: 1.01972}
       16250: {name: Zephyros PEEP, unit: 175}
   peep_measured:
-    unit: cmH2O
-    range: [0, 40]
     items:
       6694: {name: Eind exp. druk, unit: 175}
       8879: {name: PEEP (gemeten), unit: 177, factor: 1.01972}
   fio2:
-    unit: "%"
-    range: [20, 100]
     items:
       12279: {name: O2 concentratie, unit: 191}
       6699: {name: "FiO2 %", unit: 191}
       12369: {name: "SET %O2", unit: 191}
       16246: {name: Zephyros FiO2, unit: 191}
   fio2_set:
-    unit: "%"
-    range: [20, 100]
     items:
       12282: {name: O2 concentratie (Set), unit: 191}
   o2_flow:
-    unit: l/min
-    range: [0, 60]
-    absent: 0
     items:
       8845: {name: O2 l/min, unit: 26}
       10387: {name: Zuurstof toediening (bloed), unit: 26}
       18587: {name: Zuurstof toediening, unit: 191}
   peak_pressure:
-    unit: cmH2O
-    range: [0, 80]
     items:
       12281: {name: Piek druk, unit: 175}
       8877: {name: Peak druk, unit: 177, factor: 1.01972}
   plateau_pressure:
-    unit: cmH2O
-    range: [0, 80]
     items:
       12280: {name: Pauze druk, unit: 175}
   mean_airway_pressure:
-    unit: cmH2O
-    range: [0, 60]
     items:
       12278: {name: Mean luchtweg druk, unit: 175}
   pressure_support:
-    unit: cmH2O
-    range: [0, 60]
     items:
       12286: {name: PS boven PEEP (Set), unit: 175}
       8865: {name: ASB, unit: 177, factor: 1.01972}
   pressure_control:
-    unit: cmH2O
-    range: [0, 60]
     items:
       12285: {name: PC boven PEEP (Set), unit: 175}
   tidal_volume:
-    unit: ml
-    range: [50, 2500]
     items:
       12275: {name: Exp. tidal volume, unit: 6}
   minute_volume:
-    unit: l/min
-    range: [0.5, 40]
     items:
       12273: {name: Exp. minuut volume, unit: 26}
       8870: {name: VE, unit: 26}
   resp_rate_set:
-    unit: /min
-    range: [1, 60]
     items:
       12283: {name: Adem Frequentie (Set), unit: 15}
   compliance:
-    unit: ml/cmH2O
-    range: [1, 300]
     items:
       12561: {name: Cdyn, unit: 164}
-  # Laboratory results stand until the next one.
   pao2:
-    unit: mmHg
-    range: [20, 700]
-    kind: arterial
     items:
       9996: {name: PO2 (bloed), unit: 173}
       7433: {name: PO2, unit: 173}
       21214: {name: PO2 (bloed) - kPa, unit: 152, factor: 7.50062}
   paco2:
-    unit: mmHg
-    range: [10, 200]
-    kind: arterial
     items:
       9990: {name: pCO2 (bloed), unit: 173}
       6846: {name: PCO2, unit: 173}
       21213: {name: PCO2 (bloed) - kPa, unit: 152, factor: 7.50062}
   ph:
-    range: [6.5, 8]
-    kind: arterial
     items:
       12310: {name: pH (bloed), unit: 191}
       6848: {name: PH, unit: 0}
   bicarbonate:
-    unit: mmol/l
-    range: [2, 60]
-    kind: laboratory
     items:
       9992: {name: Act.HCO3 (bloed), unit: 97}
       6810: {name: HCO3, unit: 97}
   base_excess:
-    unit: mmol/l
-    range: [-35, 35]
-    kind: laboratory
     items:
       9994: {name: B.E. (bloed), unit: 97}
       6807: {name: B.E., unit: 97}
   sao2:
-    unit: "%"
-    range: [30, 100]
-    kind: arterial
     items:
       12311: {name: O2-Saturatie (bloed), unit: 191, factor: 100}
       8903: {name: SO2, unit: 0}
   lactate:
-    unit: mmol/l
-    range: [0.1, 35]
-    kind: laboratory
     items:
       10053: {name: Lactaat (bloed), unit: 97}
       6837: {name: Laktaat, unit: 97}
       9580: {name: Laktaat Astrup, unit: 97}
   anion_gap:
-    unit: mmol/l
-    range: [-5, 50]
-    kind: laboratory
     items:
       9559: {name: Anion-Gap (bloed), unit: 97}
   glucose:
-    unit: mmol/l
-    range: [0.5, 60]
-    kind: laboratory
     items:
       9947: {name: Glucose (bloed), unit: 97}
       6833: {name: Glucose Bloed, unit: 97}
       9557: {name: Glucose Astrup, unit: 97}
   leukocytes:
-    unit: "10^9/l"
-    range: [0, 300]
-    kind: laboratory
     items:
       9965: {name: Leuco's (bloed), unit: 101}
       6779: {name: Leucocyten, unit: 101}
   platelets:
-    unit: "10^9/l"
-    range: [1, 2000]
-    kind: laboratory
     items:
       9964: {name: Thrombo's (bloed), unit: 101}
       6797: {name: Thrombocyten, unit: 101}
       10409: {name: Thrombo's citr. bloed (bloed), unit: 101}
       14252: {name: Thrombo CD61 (bloed), unit: 101}
   aptt:
-    unit: s
-    range: [10, 300]
-    kind: laboratory
     items:
       11944: {name: "APTT  (bloed)", unit: 3}
       17982: {name: APTT (bloed), unit: 3}
       6771: {name: Cephalinetyd, unit: 3}
   inr:
-    range: [0.5, 20]
-    kind: laboratory
     items:
       11893: {name: Prothrombinetijd (bloed), unit: 205}
       11894: {name: "Prothrombinetijd  (bloed)", unit: 205}
   fibrinogen:
-    unit: g/l
-    range: [0.1, 15]
-    kind: laboratory
     items:
       10175: {name: "Fibrinogeen  (bloed)", unit: 62}
       9989: {name: Fibrinogeen (bloed), unit: 62}
       6776: {name: Fibrinogeen, unit: 62}
   hemoglobin:
-    unit: mmol/l
-    range: [1, 15]
-    kind: laboratory
     items:
       9960: {name: Hb (bloed), unit: 97}
       10286: {name: Hb(v.Bgs) (bloed), unit: 97}
@@ -363,235 +254,133 @@ measurements:
       9553: {name: CtHB Astrup, unit: 97}
       19703: {name: Hb poct (bloed), unit: 97}
   hematocrit:
-    unit: l/l
-    range: [0.08, 0.75]
-    kind: laboratory
     items:
       11423: {name: Ht (bloed), unit: 191}
       11545: {name: Ht(v.Bgs) (bloed), unit: 191}
       6777: {name: Hematocriet, unit: 8}
   erythrocytes:
-    unit: "10^12/l"
-    range: [0.5, 9]
-    kind: laboratory
     items:
       9962: {name: Ery's (bloed), unit: 53}
   mcv:
-    unit: fl
-    range: [50, 150]
-    kind: laboratory
     items:
       9968: {name: MCV (bloed), unit: 55}
   neutrophils:
-    unit: "10^9/l"
-    range: [0, 150]
-    kind: laboratory
     items:
       14254: {name: Neutro's app (bloed), unit: 101}
   lymphocytes:
-    unit: "10^9/l"
-    range: [0, 150]
-    kind: laboratory
     items:
       14258: {name: Lymfocyten (bloed), unit: 101}
   monocytes:
-    unit: "10^9/l"
-    range: [0, 50]
-    kind: laboratory
     items:
       14260: {name: Monocyten (bloed), unit: 101}
   eosinophils:
-    unit: "10^9/l"
-    range: [0, 30]
-    kind: laboratory
     items:
       9967: {name: Eo app (bloed), unit: 101}
   sodium:
-    unit: mmol/l
-    range: [100, 185]
-    kind: laboratory
     items:
       9924: {name: Natrium (bloed), unit: 97}
       10284: {name: Na (onv.ISE) (bloed), unit: 97}
       6840: {name: Natrium, unit: 97}
       9555: {name: Natrium Astrup, unit: 97}
   potassium:
-    unit: mmol/l
-    range: [1, 10]
-    kind: laboratory
     items:
       9927: {name: Kalium (bloed), unit: 97}
       10285: {name: K (onv.ISE) (bloed), unit: 97}
       6835: {name: Kalium, unit: 97}
       9556: {name: Kalium Astrup, unit: 97}
   chloride:
-    unit: mmol/l
-    range: [60, 150]
-    kind: laboratory
     items:
       9930: {name: Chloor (bloed), unit: 97}
       14413: {name: Cl (onv.ISE) (bloed), unit: 97}
       9558: {name: Chloor Astrup, unit: 97}
   calcium:
-    unit: mmol/l
-    range: [0.8, 5]
-    kind: laboratory
     items:
       9933: {name: Calcium totaal (bloed), unit: 97}
       6817: {name: Calcium, unit: 97}
   calcium_ionised:
-    unit: mmol/l
-    range: [0.3, 2.5]
-    kind: laboratory
     items:
       10267: {name: Ca-ion (7.4) (bloed), unit: 97}
       9560: {name: Ca++ Astrup, unit: 97}
       9561: {name: CA++(7.4) Astrup, unit: 97}
       8915: {name: CA++(7.4), unit: 97}
   magnesium:
-    unit: mmol/l
-    range: [0.1, 5]
-    kind: laboratory
     items:
       9952: {name: Magnesium (bloed), unit: 97}
       6839: {name: Magnesium, unit: 97}
   phosphate:
-    unit: mmol/l
-    range: [0.05, 8]
-    kind: laboratory
     items:
       9935: {name: Fosfaat (bloed), unit: 97}
       6828: {name: Fosfaat, unit: 97}
   creatinine:
-    unit: µmol/l
-    range: [10, 2500]
-    kind: laboratory
     items:
       9941: {name: Kreatinine (bloed), unit: 99}
       6836: {name: Kreatinine, unit: 56}
       14216: {name: KREAT enzym. (bloed), unit: 99}
   urea:
-    unit: mmol/l
-    range: [0.3, 100]
-    kind: laboratory
     items:
       9943: {name: Ureum (bloed), unit: 97}
       6850: {name: Ureum, unit: 97}
   egfr:
-    unit: ml/min/1.73m2
-    range: [1, 300]
-    kind: laboratory
     items:
       14442: {name: eGFR(MDRD) (bloed), unit: 311}
   bilirubin:
-    unit: µmol/l
-    range: [1, 1200]
-    kind: laboratory
     items:
       9945: {name: Bilirubine (bloed), unit: 99}
       6813: {name: Bili Totaal, unit: 56}
   albumin:
-    unit: g/l
-    range: [3, 60]
-    kind: laboratory
     items:
       9937: {name: Alb.Chem (bloed), unit: 62}
       6801: {name: Albumine chemisch, unit: 62}
   alt:
-    unit: U/l
-    range: [1, 30000]
-    kind: laboratory
     items:
       11978: {name: ALAT (bloed), unit: 183}
       6800: {name: ALAT, unit: 186}
   ast:
-    unit: U/l
-    range: [1, 40000]
-    kind: laboratory
     items:
       11990: {name: ASAT (bloed), unit: 183}
       6806: {name: ASAT, unit: 186}
   alkaline_phosphatase:
-    unit: U/l
-    range: [1, 5000]
-    kind: laboratory
     items:
       11984: {name: Alk.Fosf. (bloed), unit: 183}
       6803: {name: Alk. Fosfatase, unit: 186}
   ggt:
-    unit: U/l
-    range: [1, 6000]
-    kind: laboratory
     items:
       12071: {name: Y-GT (bloed), unit: 183}
   ldh:
-    unit: U/l
-    range: [20, 40000]
-    kind: laboratory
     items:
       12023: {name: LD (bloed), unit: 183}
   amylase:
-    unit: U/l
-    range: [1, 20000]
-    kind: laboratory
     items:
       11986: {name: Amylase (bloed), unit: 183}
   ck:
-    unit: U/l
-    range: [1, 300000]
-    kind: laboratory
     items:
       11998: {name: CK (bloed), unit: 183}
       6822: {name: CK, unit: 186}
   ck_mb:
-    unit: µg/l
-    range: [0, 2000]
-    kind: laboratory
     items:
       10413: {name: MB-Massa (bloed), unit: 41}
   troponin_t:
-    unit: µg/l
-    range: [0, 100]
-    kind: laboratory
     items:
       10407: {name: TroponineT (bloed), unit: 41}
   nt_probnp:
-    unit: ng/l
-    range: [1, 200000]
-    kind: laboratory
     items:
       14249: {name: NT-proBNP (bloed), unit: 203}
   crp:
-    unit: mg/l
-    range: [0, 800]
-    kind: laboratory
     items:
       10079: {name: CRP (bloed), unit: 63}
       6825: {name: CRP, unit: 63}
   procalcitonin:
-    unit: µg/l
-    range: [0, 1000]
-    kind: laboratory
     items:
       15775: {name: Procalcitonine (bloed), unit: 41}
   cortisol:
-    unit: nmol/l
-    range: [1, 10000]
-    kind: laboratory
     items:
       10238: {name: Cortisol (bloed), unit: 44}
       10751: {name: Cortisol in bloed, unit: 44}
   tsh:
-    unit: mU/l
-    range: [0, 200]
-    kind: laboratory
     items:
       11925: {name: TSH (bloed), unit: 202}
   # Volumes lost. Container readings ("Stand") and targets are no volumes and are left out.
   urine:
-    unit: ml
-    range: [0, 4500]
-    kind: output
     tenfold_above: 2500
     items:
       8794: {name: UrineCAD, unit: 6}
@@ -604,9 +393,6 @@ measurements:
       19921: {name: UrineSplint Li, unit: 6}
       19922: {name: UrineSplint Re, unit: 6}
   fluid_out_other:
-    unit: ml
-    range: [0, 10000]
-    kind: output
     items:
       8805: {name: CVVH Onttrokken, unit: 6}
       8806: {name: Hemodialyse onttrekken, unit: 6}
@@ -859,11 +645,15 @@ scales:
       9534: {name: Type beademing Evita 1, any_choice: 2}
       6685: {name: Type Beademing Evita 4, any_choice: 2}
 
-# Read by the cohort rules; no features.
+# Read by their text, by rules of their own.
 markers:
   specimen_source:
     items:
       11646: {name: Afname (bloed)}
+      7432: {name: Afnameplaats}
+  code_status:  # I is full treatment, II no resuscitation, III comfort care only
+    items:
+      10673: {name: Beleid}
   surgical_diagnosis:
     items:
       13116: {name: D_Thoraxchirurgie_CABG en Klepchirurgie}
@@ -935,7 +725,6 @@ processes:
 drugs:
   # Factors give mg of hydrocortisone. Fludrocortisone, a mineralocorticoid, is left out.
   corticosteroid:
-    kind: mass
     items:
       7106: {name: Hydrocortison (Solu Cortef)}
       6922: {name: Prednisolon (Prednison), factor: 4}
@@ -945,109 +734,82 @@ drugs:
       9042: {name: Celestone, factor: 26.666667}
       9129: {name: Prednisolon druppels, factor: 4}
   noradrenaline:
-    kind: rate
-    range: [0, 5]
     items:
       7229: {name: Noradrenaline (Norepinefrine)}
   adrenaline:
-    kind: rate
-    range: [0, 5]
     items:
       6818: {name: Adrenaline (Epinefrine)}
   dopamine:
-    kind: rate
-    range: [0, 50]
     items:
       7179: {name: Dopamine (Inotropin)}
   dobutamine:
-    kind: rate
-    range: [0, 50]
     items:
       7178: {name: Dobutamine (Dobutrex)}
   phenylephrine:
-    kind: mass
     items:
       19929: {name: Fenylefrine}
   terlipressin:
-    kind: mass
     items:
       12467: {name: Terlipressine (Glypressin)}
   enoximone:
-    kind: mass
     items:
       7196: {name: Enoximon (Perfan)}
   isoprenaline:
-    kind: mass
     items:
       7135: {name: Isoprenaline (Isuprel)}
   propofol:
-    kind: mass
     items:
       7480: {name: Propofol (Diprivan)}
   midazolam:
-    kind: mass
     items:
       7194: {name: Midazolam (Dormicum)}
   fentanyl:
-    kind: mass
     items:
       7219: {name: Fentanyl}
   morphine:
-    kind: mass
     items:
       7225: {name: Morfine}
   clonidine:
-    kind: mass
     items:
       6964: {name: Clonidine (Catapresan)}
   furosemide:
-    kind: mass
     items:
       7244: {name: Furosemide (Lasix)}
   amiodarone:
-    kind: mass
     items:
       6844: {name: Amiodaron Oplaaddosis}
       9015: {name: Amiodaron Onderhoudsdosis}
   insulin:
-    kind: units
     items:
       7624: {name: Actrapid (Insuline)}
       9014: {name: Velosuline (Insuline)}
       19129: {name: Insuline aspart (Novorapid)}
   heparin:
-    kind: units
     items:
       7930: {name: Heparine}
   crystalloid:
-    kind: volume
     items:
       7291: {name: "NaCl 0,45%/Glucose 2,5%"}
       7293: {name: "NaCl 0,9 %"}
       7316: {name: Ri-Lac (Ringers lactaat)}
       7257: {name: "Glucose 5 %"}
   colloid:
-    kind: volume
     items:
       7252: {name: Gelofusine}
       8932: {name: "Haes 10%"}
       8933: {name: "Albumine 20%"}
   red_cells:
-    kind: volume
     items:
       8429: {name: Gefiltreerde Ery's}
   plasma:
-    kind: volume
     items:
       7367: {name: Fresh Frozen Plasma}
   platelet_transfusion:
-    kind: volume
     items:
       7369: {name: Thrombocyten suspensie}
   # Rank is breadth of spectrum; a drug without one never signals infection. Against the published
   # list, flucloxacillin gains rank 1 and enteral colistin (gut decontamination) loses rank 4.
   antibiotic:
-    kind: count
     items:
       7185: {name: Doxycycline (Vibramycine), rank: 1}
       9142: {name: Tetracycline, rank: 1}
@@ -1098,7 +860,6 @@ drugs:
       8230: {name: Isoniazide sulfaat (INH)}
       8231: {name: Pyrazinamide}
   antiviral:
-    kind: count
     items:
       6811: {name: Aciclovir (Zovirax)}
       8457: {name: Valaciclovir (Zelitrex)}
@@ -1120,7 +881,6 @@ drugs:
       19741: {name: Emtricitabine/tenofovirdisoproxil (Truvada)}
       19774: {name: Darunavir (Prezista)}
   antifungal:
-    kind: count
     items:
       7231: {name: Fluconazol (Diflucan)}
       8547: {name: Voriconazol(VFEND)}

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from sepsis_dice.amsterdam.grid import positions
 from sepsis_dice.amsterdam.records import name_code
+from sepsis_dice.icu.windows import positions
 
 
 class Items:

@@ -1,56 +1,38 @@
-"""Sepsis-3 by the rule of Williams et al. 2024 (doi:10.1371/journal.pone.0304133), day by day."""
+"""Sepsis-3 by the rule of Williams et al. 2024 (doi:10.1371/journal.pone.0304133).
 
-from dataclasses import dataclass
+The rule goes by the days of a stay. It is met as soon as a day's doses and scores so far meet it.
+"""
 
 import numpy as np
 import polars as pl
 
 from sepsis_dice.amsterdam.reading.vocabulary import CARDIAC_SURGERY
-from sepsis_dice.amsterdam.records import DAY, HOUR
-from sepsis_dice.amsterdam.summary import Summary
+from sepsis_dice.icu import sofa
+from sepsis_dice.icu.chart import Chart
+from sepsis_dice.icu.events import DAY, HOUR
+from sepsis_dice.icu.sepsis import SOFA_RISE, first_reached
+from sepsis_dice.icu.windows import expand, positions
 
 _COVER_AFTER_STOP = 12 * HOUR
 _DECONTAMINATION_DAYS = 4
 _MOTILITY_DOSE_MG = 250
-_SOFA_RISE = 2
 _DAYS_BETWEEN_EPISODES = 3
+_SURGICAL = r"(?i)chirurg|heelkunde|traumatolog|orthop|gynaecolog|^urolog|^keel"
 
 
-@dataclass(frozen=True)
-class Sepsis:
-    onset: np.ndarray  # per day: the published rule, which looks a day ahead
-    known_after: np.ndarray  # per stay: the days of data that first meet it; NaN if none do
-
-
-def find_sepsis(daily: Summary) -> Sepsis:
-    grid, sofa = daily.grid, daily.values["sofa"]
-    escalated = _escalations(daily)
-    before, after = grid.shifted(sofa, 1, 0), grid.shifted(sofa, -1, np.nan)
-    today = escalated & (sofa - before >= _SOFA_RISE)
-    tomorrow = escalated & (after - np.minimum(before, sofa) >= _SOFA_RISE)
-    onset = today | tomorrow
-    known_after = np.full(len(grid.ids), np.nan)
-    np.fmin.at(known_after, grid.stay[onset], (grid.index + np.where(today, 1.0, 2.0))[onset])
-    return Sepsis(onset, known_after)
-
-
-def episodes(daily: Summary, sepsis: Sepsis) -> np.ndarray:
-    """The days on which an episode begins: three days after the last one began, at the soonest."""
-    begun: list[int] = []
-    for day in np.flatnonzero(sepsis.onset).tolist():
-        same_stay = begun and daily.grid.stay[day] == daily.grid.stay[begun[-1]]
-        if not same_stay or day - begun[-1] >= _DAYS_BETWEEN_EPISODES:
-            begun.append(day)
-    return np.array(begun, int)
-
-
-def _therapeutic(daily: Summary) -> pl.DataFrame:
+def therapeutic(
+    doses: pl.DataFrame, admissions: pl.DataFrame, diagnosed: np.ndarray
+) -> pl.DataFrame:
     """The ranked antibiotics that were not given as prophylaxis."""
-    admissions, doses = daily.grid.admissions, daily.antibiotics
-    stay = doses["stay"].to_numpy()
-    cardiac = (admissions["specialty"] == CARDIAC_SURGERY).fill_null(False).gather(stay)
-    # The OMOP release has no urgency. Most operations are planned, so unknown counts as planned.
-    elective = (~admissions["urgent"].fill_null(False) & pl.Series(daily.surgical)).gather(stay)
+    stay, specialty = (
+        positions(doses["stay"], admissions["stay"].to_numpy()),
+        admissions["specialty"],
+    )
+    cardiac = (specialty == CARDIAC_SURGERY).fill_null(False).gather(stay)
+    # The diagnosis is often entered when the stay is over. The specialty is known on arrival.
+    surgical = pl.Series(diagnosed) | specialty.str.contains(_SURGICAL).fill_null(False)
+    # Most operations are planned, so an unknown urgency counts as planned.
+    elective = (~admissions["urgent"].fill_null(False) & surgical).gather(stay)
     rule, start, routine = pl.col("prophylaxis"), pl.col("start"), _DECONTAMINATION_DAYS * DAY
     prophylaxis = pl.any_horizontal(
         (rule == "first_four_days") & (pl.col("stop") <= routine),
@@ -63,22 +45,63 @@ def _therapeutic(daily: Summary) -> pl.DataFrame:
     )
 
 
-def _escalations(daily: Summary) -> np.ndarray:
-    grid, doses = daily.grid, _therapeutic(daily)
-    stay, start, stop = (doses[column].to_numpy() for column in ("stay", "start", "stop"))
-    row, day, _ = grid.spread(stay, start, stop + _COVER_AFTER_STOP)
-    rank = pl.col("rank")
-    days = (
-        doses[row]
-        .group_by(day=pl.Series(day))
-        .agg(
-            pl.col("intravenous").any(),
-            top=rank.max(),
-            at_top=pl.col("item").filter(rank == rank.max()).n_unique(),
-        )
+def escalations(chart: Chart, doses: pl.DataFrame) -> pl.DataFrame:
+    """The days with broader antibiotics than the day before: stay (position), day, known."""
+    stay = positions(doses["stay"], chart.ids)
+    doses, stay = doses.filter(stay >= 0), stay[stay >= 0]
+    start = doses["start"].to_numpy().clip(0)
+    stop = np.minimum(doses["stop"].to_numpy() + _COVER_AFTER_STOP, chart.length[stay])
+    row, later = expand(np.where(stop > start, (stop - 1) // DAY - start // DAY + 1, 0))
+    day, keys = start[row] // DAY + later, ("stay", "day")
+    covered = doses.select("item", "rank", "intravenous")[row].with_columns(
+        stay=stay[row], day=day, known=np.maximum(start[row], day * DAY) + 1
     )
-    intravenous, top, at_top = figures = np.zeros((3, grid.size))
-    figures[:, days["day"].to_numpy()] = days.select(pl.exclude("day").cast(float)).to_numpy().T
-    top_before, at_top_before = grid.shifted(top, 1, 0), grid.shifted(at_top, 1, 0)
-    broader = (top > top_before) | ((top == top_before) & (at_top > at_top_before))
-    return broader & (intravenous > 0)
+    drugs = covered.group_by(*keys, "rank", "item").agg(pl.col("known").min())
+    ranks = drugs.group_by(*keys, "rank").len("before")
+    tops = ranks.sort("rank").unique(keys, keep="last")
+    rank, top = pl.col("rank"), pl.col("top").fill_null(0)
+    nth = pl.col("known").rank("ordinal").over(*keys, "rank")
+    broader = (
+        drugs.join(tops.with_columns(pl.col("day") + 1).rename({"rank": "top"}), keys, "left")
+        .filter((rank > top) | ((rank == top) & (nth > pl.col("before"))))
+        .group_by(keys)
+        .agg(pl.col("known").min())
+    )
+    by_vein = covered.filter("intravenous").group_by(keys).agg(vein=pl.col("known").min())
+    both = broader.join(by_vein, keys).sort(keys)
+    return both.select(*keys, known=pl.max_horizontal("known", "vein"))
+
+
+def _daily(chart: Chart, stay: np.ndarray, day: np.ndarray) -> dict[str, np.ndarray]:
+    """SOFA before admission is 0."""
+    return sofa.score(chart, stay, (day + 1) * DAY)
+
+
+def known_after(chart: Chart, escalated: pl.DataFrame) -> np.ndarray:
+    """Per stay, the ms after admission at which SOFA had risen around an escalation, or NaN."""
+    stay, day, known = (column.to_numpy() for column in escalated)
+    before, today = (_daily(chart, stay, day + shift)["sofa"] for shift in (-1, 0))
+    ends = (day + 1) * DAY
+    return first_reached(
+        chart,
+        np.tile(stay, 2),
+        np.tile(known, 2),
+        np.append(known, np.minimum(ends + HOUR, np.maximum(chart.length[stay], ends + 1))),
+        np.append(ends, ends + DAY),
+        np.append(before, np.minimum(before, today)) + SOFA_RISE,
+        by_day=True,
+    )
+
+
+def episodes(chart: Chart, escalated: pl.DataFrame) -> pl.DataFrame:
+    """Stay, day and shock of the published rule's episodes, which lie three days apart or more."""
+    stay, day, _ = (column.to_numpy() for column in escalated)
+    before, today, after = (_daily(chart, stay, day + shift) for shift in (-1, 0, 1))
+    lowest = np.minimum(before["sofa"], today["sofa"])
+    rise = np.maximum(today["sofa"] - before["sofa"], after["sofa"] - lowest)
+    begun: list[int] = []
+    for row in np.flatnonzero(rise >= SOFA_RISE).tolist():
+        same_stay = begun and stay[row] == stay[begun[-1]]
+        if not same_stay or day[row] - day[begun[-1]] >= _DAYS_BETWEEN_EPISODES:
+            begun.append(row)
+    return pl.DataFrame({"stay": stay, "day": day, "shock": today["shock"]})[begun]

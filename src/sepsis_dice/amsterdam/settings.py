@@ -1,16 +1,40 @@
 """The config's sections about an extract."""
 
-from pydantic import Field
+from typing import Any
 
+from pydantic import Field, field_validator
+
+from sepsis_dice.amsterdam.concepts import load_concepts
+from sepsis_dice.icu.concepts import shared_concepts
 from sepsis_dice.icu.patients.settings import SyntheticSettings
 from sepsis_dice.icu.settings import CohortSettings
-from sepsis_dice.section import Section
+from sepsis_dice.icu.treatment import OwnTreatment, Treatment, treatment_of
+from sepsis_dice.section import Section, validated
 
 
 class AmsterdamConfig(Section):
+    treatment: str | OwnTreatment = Field(
+        "steroid",
+        description="What is studied in an extract: steroid, fluids-vasopressors, or your own, "
+        "such as {drugs: [furosemide]}.",
+    )
     synthetic: SyntheticSettings = Field(
         SyntheticSettings(), description="The synthetic extract, the default source."
     )
     cohort: CohortSettings = Field(
         CohortSettings(), description="From an extract, real or synthetic, to decisions."
     )
+
+    @field_validator("treatment", mode="before")
+    @classmethod
+    def _one_error(cls, given: Any) -> Any:
+        # Left to the union, a mapping's fault would read "should be a valid string".
+        return validated(OwnTreatment, given) if isinstance(given, dict) else given
+
+    @property
+    def studied(self) -> Treatment:
+        concepts = shared_concepts()
+        named = self.treatment.drugs if isinstance(self.treatment, OwnTreatment) else []
+        if self.cohort.concepts and not set(named) <= set(concepts):
+            concepts = concepts | load_concepts(self.cohort.concepts).shared()
+        return treatment_of(self.treatment, self.cohort, concepts)

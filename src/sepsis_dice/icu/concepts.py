@@ -8,6 +8,7 @@ import yaml
 
 from sepsis_dice.section import Section
 
+STEROID = "corticosteroid"
 Observed = Literal["bedside", "laboratory", "arterial", "output", "status", "auxiliary"]
 Administered = Literal["mass", "units", "volume", "rate", "count", "process"]
 

@@ -85,6 +85,7 @@ tsh: {kind: laboratory, unit: mU/l, range: [0, 200]}
 urine: {kind: output, unit: ml, range: [0, 4500]}
 fluid_out_other: {kind: output, unit: ml, range: [0, 10000]}
 fluid_out: {kind: output, unit: ml}  # all of it, urine included
+urine_daily: {kind: auxiliary, unit: ml}  # over 24 hours, where a source has its own rule for it
 fio2_gas: {kind: auxiliary, unit: '%', range: [20, 100]}  # reported with a blood gas
 
 # Scales

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 MINUTE = 60_000
 HOUR = 60 * MINUTE
 DAY = 24 * HOUR
+LONGEST_STAY = 1000 * DAY
 
 Schema = Mapping[str, Any]
 STAYS: Schema = {
@@ -44,6 +45,7 @@ OBSERVATIONS: Schema = {
     "time": pl.Int64,  # when it was measured or sampled
     "known": pl.Int64,  # when it was reported; null if at once
     "value": pl.Float32,
+    "replaced": pl.Int64,  # when a correction took its place; null if none did
 }
 ADMINISTRATIONS: Schema = {
     "stay": pl.Int64,

@@ -1,4 +1,4 @@
-"""The named sets of feature columns in an AmsterdamUMCdb cohort."""
+"""The named sets of feature columns in an extract's cohort."""
 
 from collections.abc import Iterable
 from typing import Literal
@@ -10,10 +10,27 @@ SHOCK = "x_shock"  # 1 if lactate is above 2 mmol/l and the SOFA circulation sco
 VASOPRESSOR = "x_noradrenaline_max"  # µg/kg/min
 AGE = "x_age"  # the middle of the age group, in years
 SEX = "x_female"  # 1 or 0
-PREVIOUS_DOSE = "x_previous_dose"  # mg hydrocortisone per 24 hours, over the step just ended
+PREVIOUS_DOSE = "x_previous_dose"  # mg hydrocortisone per 24 hours: the regimen in force
 DAY = "x_day"  # days since admission
 
 STATISTICS = ("mean", "min", "max", "sd")
+
+# Their `placebo_*` columns hold values from before the dose that the state had not seen.
+PLACEBO_SIGNALS = (
+    "heart_rate",
+    "abp_mean",
+    "nibp_mean",
+    "resp_rate",
+    "temperature",
+    "gcs",
+    "lactate",
+    "ph",
+    "creatinine",
+    "bilirubin",
+    "platelets",
+    "leukocytes",
+    "crp",
+)
 
 _SHARED = (VASOPRESSOR, "x_fluid_balance", SOFA, AGE, SEX, "x_antibiotic_count")
 

@@ -8,11 +8,9 @@ import numpy as np
 import polars as pl
 
 from sepsis_dice.amsterdam.concepts import Concepts, load_concepts
-from sepsis_dice.amsterdam.features import features
-from sepsis_dice.amsterdam.grid import Grid
 from sepsis_dice.amsterdam.records import DAY, Records
-from sepsis_dice.amsterdam.steps import build_cohort
-from sepsis_dice.amsterdam.summary import summarise
+from sepsis_dice.amsterdam.source import source_of
+from sepsis_dice.icu.cohort import build_cohort
 from sepsis_dice.amsterdam.synthetic.extract import SyntheticExtract, chart, simulate
 from sepsis_dice.icu.patients.state import Patients
 from sepsis_dice.errors import InputError
@@ -43,7 +41,7 @@ class World:
 def build_world(synthetic: SyntheticSettings, cohort: CohortSettings, seed: int) -> World:
     """The cohort that the workflow builds from these settings, without writing any file."""
     extract, concepts = simulate(synthetic, seed), load_concepts(cohort.concepts)
-    built = build_cohort(extract.records(), concepts, cohort)
+    built = build_cohort(source_of(extract.records(), concepts), cohort)
     return World(built.stays, extract, cohort, concepts, built.unmatched)
 
 
