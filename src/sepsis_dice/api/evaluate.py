@@ -1,7 +1,7 @@
 """From a user's table to its estimates: the one path of the command line and of Python callers."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from importlib import import_module
 from os import PathLike
@@ -36,7 +36,7 @@ class Inputs(NamedTuple):
 def evaluate_table(
     table: Any, estimators: str | Sequence[str] | None, settings: Settings, question: Question
 ) -> dict[str, Any]:
-    names = [estimators] if isinstance(estimators, str) else estimators
+    names = None if estimators is None else _one_or_several(estimators)
     check_estimators(names or ())
     # Importing the estimators takes as long as reading a large table, so the two overlap.
     with ThreadPoolExecutor(max_workers=1) as helper:
@@ -55,11 +55,9 @@ def read_inputs(source: Any, question: Question) -> Inputs:
     )
     is_file = isinstance(source, str | PathLike)
     whole = read_table(source, ids, expected) if is_file else from_frame(source, ids)
-    ignore = [question.ignore] if isinstance(question.ignore, str) else question.ignore
-    require_columns(whole.columns, map(column_name, ignore))
-    table = whole.select(
-        whole[name] for name in whole.columns if name not in map(column_name, ignore)
-    )
+    ignore = [column_name(str(name)) for name in _one_or_several(question.ignore or ())]
+    require_columns(whole.columns, ignore)
+    table = whole.select(whole[name] for name in whole.columns if name not in ignore)
 
     choices = {"policy": question.policy, "against": question.against}
     prefixes = {name: policies.prefix_of(each, table.columns) for name, each in choices.items()}
@@ -171,3 +169,7 @@ def _notes(account: dict[str, Any]) -> list[str]:
         f"Ignored: {listed(account['ignored']) or 'none'}.",
         account["outcome"],
     ]
+
+
+def _one_or_several(given: Any) -> list[Any]:
+    return list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]

@@ -15,7 +15,7 @@ from sepsis_dice.files.marks import COMMA_NUMBER, MISSING, is_surely_decimal
 from sepsis_dice.files.names import TOP_ROWS, column_name, distinct_names, header_likeness
 
 SEPARATORS = ",;\t|"
-ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+ENCODINGS = ["utf-8", "windows-1252"]
 STRAY_QUOTE = 'Remove the stray quote ("), or put its cell in quotes and write the quote twice'
 
 
@@ -72,10 +72,10 @@ def _as_utf8(path: Path) -> bytes:
     else:
         content = path.read_bytes()
     if not content.isascii():
-        from charset_normalizer import from_bytes
+        from bs4 import UnicodeDammit
 
-        text = from_bytes(content, threshold=10, cp_isolation=ENCODINGS, preemptive_behaviour=False)
-        content = text[0].output() if text else b"\0"
+        # By the byte-order mark, or else the first of the encodings that fits.
+        content = (UnicodeDammit(content, user_encodings=ENCODINGS).unicode_markup or "").encode()
     if b"\0" in content[:4096]:
         raise ValueError("it is no text in UTF-8, UTF-16 or Windows-1252, and no known format")
     return content

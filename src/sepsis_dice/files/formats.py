@@ -104,6 +104,8 @@ def _read_statistical(path: Path, kind: str, rows: int | None) -> pl.DataFrame:
     """Values as they are stored, not their labels. Every kind of missing value is empty."""
     import pyreadstat
 
+    if kind == "xport" and path.stat().st_size % 80:  # the format states no number of rows
+        raise EOFError("its last record is not whole")
     read: Any = getattr(pyreadstat, f"read_{kind}")
     _, header = read(path, metadataonly=True, output_format="dict")
     check_size(header.number_rows or 1, header.number_columns)
