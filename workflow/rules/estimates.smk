@@ -40,6 +40,8 @@ rule compare_primary:
         actions="results/cohort/actions.parquet",
         decisions=decisions_of(QUESTION.sides),
         members="results/subgroups.parquet",
+        # Not read: with it, `load_policy` knows the policy that the verdict is about.
+        record=ancient("results/policies/study.json"),
     output:
         result="results/verdict.json",
     log:
@@ -106,7 +108,7 @@ rule compare_policies:
         mem_mb=scaled(1000, per_input_mb=60),
         runtime=scaled(10, per_input_mb=0.2),
     params:
-        labels={name: CATALOGUE.label(name) for name in CATALOGUE.names},
+        labels=labels_of_compared,
         known=QUESTION.policy if QUESTION.against == "clinicians" else None,
         seed=SETTINGS.seed,
     script:

@@ -17,6 +17,8 @@ rule write_report:
             "results/report/{name}.parquet",
             name=["comparators", "flow", "baseline", "doses"],
         ),
+        quality=[] if OWN_TABLE else ["results/cohort/quality.parquet"],
+        policies="results/report/policy.json",
         splits=expand("results/report/split_{number}.json", number=OTHER_SPLITS),
         figures=expand("results/figures/{name}.png", name=REPORT_FIGURES),
     output:

@@ -8,11 +8,11 @@ from snakemake_interface_common.exceptions import WorkflowError
 from sepsis_dice.pipeline import record
 from sepsis_dice.pipeline.display import Display
 from sepsis_dice.pipeline.launcher import BRIEF
-from sepsis_dice.report.wording import SURVIVAL
+from sepsis_dice.report.wording import announcement
 
 # Stages that make their own data.
 SOURCE_FREE = ("validation", "calibration")
-VERDICT = "results/report/comparison.json"
+VERDICT = "results/verdict.json"
 REPORT = "results/report.html"
 
 
@@ -101,4 +101,4 @@ def announce_verdict():
     if VERDICT in planned and Path(VERDICT).exists():
         result = json.loads(Path(VERDICT).read_bytes())
         see = REPORT if REPORT in planned else VERDICT
-        print(f"\nData: {SOURCE}.\n{SURVIVAL.conclusion(result)}\nSee {see}.")
+        print(f"\n{announcement(result)}\nSee {see}.")

@@ -59,6 +59,8 @@ def own_files(wildcards):
 def compared_on(patients):
     """The policies that are compared with the clinicians, for context, on these patients."""
     names = CATALOGUE.names if SETTINGS.appendix else [*CATALOGUE.definitions]
+    if QUESTION.policy == "learned" and not SETTINGS.appendix:
+        names.append("learned-rule")
     if QUESTION.against == "clinicians" and QUESTION.policy not in THESIS_POLICIES:
         names = [name for name in names if name != QUESTION.policy]
     return [
@@ -68,9 +70,13 @@ def compared_on(patients):
     ]
 
 
+def labels_of_compared(wildcards):
+    return {name: CATALOGUE.label(name) for name in compared_on(wildcards.population)}
+
+
 def training_settings():
     """What splitting the patients and learning a policy depend on."""
-    sections = ["split", "ppo", "actor_critic"]
+    sections = ["split", "learner", "ppo", "actor_critic"]
     return {name: plain(getattr(SETTINGS, name)) for name in sections} | {
         "clusters": plain(ROLES.clusters(SETTINGS.clusters)),
         "min_count": SETTINGS.simulator.min_count,

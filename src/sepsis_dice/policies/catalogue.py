@@ -7,7 +7,7 @@ from sepsis_dice.policies.definitions import CLINICIANS, PolicyDefinition
 from sepsis_dice.section import Section
 
 THESIS_POLICIES = ("actor-critic", "ppo-evaluation", "ppo-exploratory")
-LEARNED = THESIS_POLICIES
+LEARNED = ("learned", "learned-rule", *THESIS_POLICIES)
 RULES = ("guideline", "never", "always", "random")
 
 LABELS = {

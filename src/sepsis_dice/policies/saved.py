@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-import numpy as np
 import polars as pl
 
 from sepsis_dice.cohort.split import development
@@ -32,10 +31,10 @@ def saved_policy(saved: str, labels: Sequence[str], setting: str) -> Policy:
             f"Setting {setting}: that study's actions are {'; '.join(theirs)}, but this one's are "
             f"{'; '.join(labels)}. Give both the same treatment and dose edges."
         )
-    from sepsis_dice.policies.loading import load_policy
+    # Imported here, because that module builds rules with this one.
+    from sepsis_dice.policies.loading import study_policy
 
-    policy = load_policy(folder)
-    return lambda rows: np.asarray(policy(rows), dtype=float)
+    return study_policy(folder)
 
 
 def development_rows(saved: str) -> pl.DataFrame | None:

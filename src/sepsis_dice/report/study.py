@@ -15,6 +15,7 @@ from sepsis_dice.report.findings import (
 )
 from sepsis_dice.report.methods import methods_paragraph
 from sepsis_dice.report.page import is_withheld, render
+from sepsis_dice.report.policy import policy_tables
 from sepsis_dice.report.protocol import design, patients_used, protocol_table
 from sepsis_dice.report.table import Interval, Row, Table
 from sepsis_dice.report.wording import Result, Wording, capital, in_sentence, share
@@ -28,7 +29,8 @@ class StudyReport:
     question: Question
     result: Result
     frames: Mapping[str, pl.DataFrame]
-    """`flow`, `baseline`, `doses` and `comparators`, with small cells hidden."""
+    """`flow`, `baseline`, `doses` and `comparators`, with small cells hidden, and an extract's
+    `quality`."""
     splits: Sequence[Result] = ()
     policy_summary: Mapping[str, Any] = field(default_factory=dict)
 
@@ -40,7 +42,7 @@ class StudyReport:
         tables = [protocol_table(self.question, self.result, self.wording), *self._cohort()]
         if not is_withheld(self.result):
             tables += result_tables(self.result, self.wording, counts=False)
-            tables += [self._comparators(), self._splits()]
+            tables += [*policy_tables(self.policy_summary), self._comparators(), self._splits()]
         return [table for table in tables if table.rows]
 
     def page(self, images: Mapping[str, bytes], config: Mapping[str, Any]) -> str:
@@ -63,6 +65,11 @@ class StudyReport:
         columns = ["Step", "Stays excluded", "Stays remaining"]
         rows = [Row([start, "", total]), *map(Row, losses)]
         yield Table("flow", "The flow of stays", columns, rows, (1, 2))
+
+        if "quality" in self.frames:
+            notes = self.frames["quality"].filter(section="note").select("name", "value")
+            rows = [Row([name, count(round(stays))]) for name, stays in notes.rows()]
+            yield Table("source-notes", "Notes on the source", ["Note", "Stays"], rows, (1,))
 
         baseline = self.frames["baseline"]
         yield Table(

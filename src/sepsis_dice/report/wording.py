@@ -94,6 +94,11 @@ class Wording:
                 f"{in_sentence(reason)}."
             )
         difference = result["difference"]
+        if difference["lower"] == difference["upper"] == 0:
+            return (
+                f"In these records {self.policy} never departs from {self.baseline}, so there is "
+                "no difference to estimate."
+            )
         what = f" in {in_sentence(self.quantity)}" if self.percent else ""
         size = (
             f"the difference{what} is {self.change(difference['value'])}{self.unit} "
@@ -114,9 +119,6 @@ class Wording:
             f"{self.change(smallest).lstrip('+')}{self.unit} with 80% power; half of that would "
             "take four times as many patients."
         )
-
-
-SURVIVAL = Wording("ICU survival", baseline="the clinicians", percent=True)
 
 
 def announcement(result: Result) -> str:

@@ -16,7 +16,7 @@ from sepsis_dice.cohort.columns import Columns
 from sepsis_dice.cohort.settings import Clusters, Split
 from sepsis_dice.policies.catalogue import LEARNED
 from sepsis_dice.policies.definitions import CLINICIANS, PolicyDefinition
-from sepsis_dice.policies.settings import ActorCritic, StudyPPO
+from sepsis_dice.policies.settings import ActorCritic, Learner, StudyPPO
 from sepsis_dice.section import Gamma, Section
 from sepsis_dice.study.calibration_settings import Calibration
 
@@ -80,7 +80,7 @@ class Comparison(Section):
     """The one comparison that gives the verdict. Fix it before any result exists."""
 
     policy: str = Field(
-        "actor-critic",
+        "learned",
         description="One of your `policies`, or learned, learned-rule, actor-critic, "
         "ppo-evaluation, ppo-exploratory, guideline, never, always or random.",
     )
@@ -114,6 +114,7 @@ class StudyConfig(Section):
 
     columns: Columns | None = Field(None, description="The columns of `table`.")
     split: Split = Field(Split(), description="The split by patient.")
+    learner: Learner = Field(Learner(), description="The default policy and its readable rule.")
     clusters: Clusters = Field(Clusters(), description="Discrete states for the tabular route.")
     simulator: Simulator = Field(Simulator(), description="Simulators counted from the clusters.")
     ppo: StudyPPO = Field(StudyPPO(), description="MaskablePPO on the training simulator.")

@@ -5,14 +5,16 @@ from collections.abc import Iterator, Sequence
 import polars as pl
 
 from sepsis_dice.cohort.settings import Clusters, Split
-from sepsis_dice.cohort.split import part, split_by_patient
+from sepsis_dice.cohort.split import development, part, split_by_patient
 from sepsis_dice.evaluation.evaluate import Evaluation
 from sepsis_dice.evaluation.settings import Settings
 from sepsis_dice.policies.catalogue import training_seed
 from sepsis_dice.policies.definitions import CLINICIANS
+from sepsis_dice.policies.learner import train_policy
 from sepsis_dice.policies.policy import Policy
 from sepsis_dice.policies.protocols import Protocols
-from sepsis_dice.policies.settings import ActorCritic, StudyPPO
+from sepsis_dice.policies.settings import ActorCritic, Learner, StudyPPO
+from sepsis_dice.policies.terms import action_levels
 from sepsis_dice.section import Section
 from sepsis_dice.study.question import Question
 from sepsis_dice.study.results import Result
@@ -24,6 +26,7 @@ class Training(Section):
     """The settings that splitting and learning depend on."""
 
     split: Split
+    learner: Learner
     clusters: Clusters
     min_count: int
     ppo: StudyPPO
@@ -42,7 +45,7 @@ def other_split(
     steps = split_by_patient(steps.drop("split"), training.split, seed)
     labels = actions["label"].to_list()
     names = question.catalogue.trained(*question.sides)
-    trained = dict(_train(names, steps, len(labels), training, seed))
+    trained = dict(_train(names, steps, actions, training, seed))
     protocols, test = Protocols(question.catalogue, labels, trained), part(steps, "test")
     policy = protocols.policy(question.policy)(test)
     against = None if question.against == CLINICIANS else protocols.policy(question.against)(test)
@@ -50,10 +53,13 @@ def other_split(
 
 
 def _train(
-    names: Sequence[str], steps: pl.DataFrame, n_actions: int, training: Training, seed: int
+    names: Sequence[str], steps: pl.DataFrame, actions: pl.DataFrame, training: Training, seed: int
 ) -> Iterator[tuple[str, Policy]]:
-    """Each learner is imported when it is needed, as the thesis' policies load PyTorch."""
-    train, validation = part(steps, "train"), part(steps, "validation")
+    """The thesis' policies are imported when they are needed, as they load PyTorch."""
+    train, validation, n_actions = part(steps, "train"), part(steps, "validation"), len(actions)
+    if any(name.startswith("learned") for name in names):
+        learned = train_policy(development(steps), action_levels(actions), training.learner, seed)
+        yield from {"learned": learned, "learned-rule": learned.rule}.items()
     if "actor-critic" in names:
         from sepsis_dice.policies.actor_critic import train_actor_critic
 
