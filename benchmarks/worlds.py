@@ -30,6 +30,7 @@ class Patients(NamedTuple):
     age: np.ndarray
     site: np.ndarray
     dose: np.ndarray  # (stays, factors): the last one, from 0 to 1
+    signs: np.ndarray  # how much of the doses so far still shows in the chart
     depot: np.ndarray  # the effect of earlier doses that has yet to come
 
 
@@ -48,6 +49,7 @@ class World:
     on_death: float = 0.0  # and how much acts on death alone, leaving no trace in the chart
     delay: float = 0.0  # the share of an effect that is put off at each step
     masking: float = 0.0  # how far a full dose makes the chart look better than the patient is
+    lingering: float = 0.0  # the share of that which is left a step later
     sharpness: float = 1.0  # of the clinicians' dosing: the higher, the less overlap
     habit: float = 0.7  # their liking for the last dose, in log-odds
     missing: float = 0.0
@@ -114,11 +116,12 @@ class World:
             age=rng.normal(64, 14, stays).clip(18, 95).round(),
             site=rng.choice(len(SITES), stays, p=[0.35, 0.25, 0.15, 0.1, 0.1, 0.05]),
             dose=np.zeros((stays, self.factors)),
+            signs=np.zeros(stays),
             depot=np.zeros(stays),
         )
 
     def _looks(self, patients: Patients) -> np.ndarray:
-        return patients.severity - self.masking * patients.dose[:, -1]
+        return patients.severity - self.masking * patients.signs
 
     def _bedside(self, patients: Patients, step: int, noise: np.ndarray) -> pl.DataFrame:
         looks = self._looks(patients)
@@ -187,8 +190,9 @@ class World:
         traits = 0.96 * patients.traits + 0.28 * luck[:, 1:5]
         frailty = 0.02 * (patients.age - 64) + 0.2 * traits[:, 3]
         death = expit(-4.6 + 1.4 * severity + frailty - self.on_death * effect)
-        later = patients._replace(severity=severity, traits=traits, dose=dose, depot=due - effect)
-        return later, death
+        signs = self.lingering * patients.signs + dose[:, -1]
+        later = patients._replace(severity=severity, traits=traits, dose=dose, signs=signs)
+        return later._replace(depot=due - effect), death
 
 
 def _saturating(patients: Patients, dose: np.ndarray, step: int) -> np.ndarray:
@@ -241,6 +245,7 @@ TUNING = (
     World("site", _by_site, 10, 0.7, on_severity=0.2, on_death=0.8, missing=0.1, seed=3),
     World("useless", _nothing, readings=30, noise=0.8, masking=0.5, seed=4),
     World("masked-harm", _harm, 15, 0.7, on_severity=0, on_death=1.5, masking=0.6, seed=5),
+    World("lingering", _nothing, readings=15, noise=0.7, masking=0.2, lingering=0.8, seed=11),
 )
 HELD_OUT = (
     World("delayed", _early, readings=25, noise=0.7, on_severity=0.6, delay=0.5, seed=6),

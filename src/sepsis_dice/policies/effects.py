@@ -14,10 +14,11 @@ from sepsis_dice.policies.spike_slab import posterior_draws
 from sepsis_dice.policies.terms import curves, dose_responses, thinning
 
 # How an effect may divide among the course, the ending and the rest; and how likely each way is.
-_ROUTES = np.array([[0.85, 0.15, 0], [0.45, 0.55, 0], [0, 1, 0], [0, 0.1, 0.9]])
-_ROUTE_PRIOR = np.array([0.45, 0.25, 0.2, 0.1])
+# The last is cosmetic: the chart looks better for a while, and the rest takes all of it back.
+_ROUTES = np.array([[0.85, 0.15, 0], [0.45, 0.55, 0], [0, 1, 0], [0, 0.1, 0.9], [1, -0.2, -0.8]])
+_ROUTE_PRIOR = np.array([0.38, 0.2, 0.25, 0.1, 0.07])
+_COSMETIC_DRUG = 0.2  # the prior chance that a drug does next to nothing but that, to everyone
 _NOISE_POWER = np.array([[1], [0.5], [0.5]])  # each part's SD goes as this power of the stake
-_VALUE_ERROR = 0.5  # a false effect on the course, in standard errors of the other parts
 _ROUNDS, _KEPT_EACH_ROUND = 8, 25
 _DRAWS = 120
 
@@ -42,20 +43,16 @@ class Effects:
             design = basis * dose[:, shape]
             grams.append((design.T @ design).astype(float))
             crosses.append((target @ design).astype(float))
-        main = np.flatnonzero(curve == 0)
-        error = (
-            _VALUE_ERROR**2 / (grams[1] + grams[2]).diagonal()[main] * levels.shape[1] / len(main)
-        )
-        grams[0], crosses[0] = _allowing_for(main, error, grams[0], crosses[0])
         routes = zip(_ROUTES.T, grams, strict=True)
         sampled = posterior_draws(
             np.sum([np.kron(np.outer(share, share), gram) for share, gram in routes], axis=0),
             (_ROUTES @ crosses).ravel(),
-            np.outer(_ROUTE_PRIOR, prior[curve, shape]).ravel(),
+            _priors(prior[curve, shape], curve == 0),
+            np.array([1 - _COSMETIC_DRUG, _COSMETIC_DRUG]),
             _DRAWS,
             np.random.default_rng(seed),
         )
-        draws = sampled.reshape(_DRAWS, len(_ROUTES), -1).sum(axis=1)
+        draws = _ROUTES.sum(axis=1).round(9) @ sampled.reshape(_DRAWS, len(_ROUTES), -1)
         used = draws.any(axis=0)
         return cls(curve[used], responses[:, shape[used]], draws[:, used])
 
@@ -108,9 +105,9 @@ def _screen(
     return curve, shape
 
 
-def _allowing_for(
-    terms: np.ndarray, variance: np.ndarray, gram: np.ndarray, cross: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """The evidence that is left if these terms also have false effects of this variance."""
-    absorbed = np.linalg.solve(gram[np.ix_(terms, terms)] + np.diag(1 / variance), gram[terms])
-    return gram - gram[:, terms] @ absorbed, cross - cross[terms] @ absorbed
+def _priors(prior: np.ndarray, for_everyone: np.ndarray) -> np.ndarray:
+    """Each route's and term's chance, for an active drug and for a cosmetic one."""
+    active = np.outer(_ROUTE_PRIOR, prior)
+    cosmetic = 0.1 * active
+    cosmetic[-1, for_everyone] += 0.9 * prior[for_everyone] / prior[for_everyone].sum()
+    return np.array([active.ravel(), cosmetic.ravel()])

@@ -13,18 +13,28 @@ _WARM_UP = 15
 
 
 def posterior_draws(
-    gram: np.ndarray, cross: np.ndarray, prior: np.ndarray, draws: int, rng: np.random.Generator
+    gram: np.ndarray,
+    cross: np.ndarray,
+    priors: np.ndarray,
+    weights: np.ndarray,
+    draws: int,
+    rng: np.random.Generator,
 ) -> np.ndarray:
     """(draws, columns), from X'X and X'y at a noise variance of 1.
 
-    `prior` is each column's chance of carrying an effect that is present. What it lacks of 1 is
-    the share of columns that were screened out.
+    `priors` is (hypotheses, columns): each column's chance of carrying an effect that is present,
+    with the share of columns that were screened out lacking from 1. `weights` are the hypotheses'.
     """
     size = np.sqrt(gram.diagonal())
-    size, prior = np.where(size > 0, size, np.inf), np.where(size > 0, prior, 1e-300)
+    log_priors = np.log(np.where(size > 0, priors, 1e-300) / len(_SLABS))
+    size = np.where(size > 0, size, np.inf)
     gram, cross = gram / np.outer(size, size), cross / size
     column, slab = np.full(_EFFECTS, -1), np.zeros(_EFFECTS, int)
-    log_prior, sampled = np.log(prior / len(_SLABS)), np.zeros((draws, len(cross)))
+    sampled = np.zeros((draws, len(cross)))
+
+    def pick(log_odds: np.ndarray) -> int:
+        total = np.exp(log_odds - log_odds.max()).cumsum()
+        return int(total.searchsorted(rng.random() * total[-1]))
 
     def given(present: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         held = column[present]
@@ -35,6 +45,9 @@ def posterior_draws(
         # A rate that is itself unknown: one clear effect makes further ones credible.
         count = (column >= 0).sum()
         rate = rng.beta(0.5 + count, 4 + _EFFECTS - count)
+        log_prior = log_priors[
+            pick(np.log(weights) + log_priors[:, column[column >= 0]].sum(axis=1))
+        ]
         for effect in range(_EFFECTS):
             column[effect] = -1
             held, root = given(column >= 0)
@@ -42,10 +55,8 @@ def posterior_draws(
             left, news = 1 - (explained**2).sum(axis=0), cross - root @ cross[held] @ explained
             growth = 1 + np.outer(_SLABS, left)
             log_odds = 0.5 * (_SLABS[:, None] * news**2 / growth - np.log(growth)) + log_prior
-            log_odds = np.append(log_odds + np.log(rate), np.log1p(-rate))
-            total = np.exp(log_odds - log_odds.max()).cumsum()
-            if (pick := total.searchsorted(rng.random() * total[-1])) < len(total) - 1:
-                slab[effect], column[effect] = divmod(pick, len(cross))
+            if (chosen := pick(np.append(log_odds, np.log(1 / rate - 1)))) < log_odds.size:
+                slab[effect], column[effect] = divmod(chosen, len(cross))
         if sweep >= 0:
             held, root = given(column >= 0)
             noise = rng.standard_normal(len(held))
