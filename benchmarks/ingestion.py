@@ -18,15 +18,15 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import polars as pl
+from sepsis_dice.amsterdam.quality import quality_table
+from sepsis_dice.amsterdam.reading.csv_blocks import BLOCK_BYTES
+from sepsis_dice.amsterdam.steps import build_cohort
 
 from sepsis_dice.amsterdam.concepts import load_concepts
-from sepsis_dice.amsterdam.quality import quality_table
 from sepsis_dice.amsterdam.reading import legacy
-from sepsis_dice.amsterdam.reading.csv_blocks import BLOCK_BYTES
 from sepsis_dice.amsterdam.reading.ingest import ingest
 from sepsis_dice.amsterdam.reading.sources import open_extract
 from sepsis_dice.amsterdam.records import open_records
-from sepsis_dice.amsterdam.steps import build_cohort
 from sepsis_dice.amsterdam.synthetic.files import write_extract
 from sepsis_dice.cohort.settings import Split
 from sepsis_dice.cohort.split import split_by_patient

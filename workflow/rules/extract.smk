@@ -1,12 +1,12 @@
 # From a database's files, real or synthetic, to typed tables.
 
-from sepsis_dice.amsterdam.reading import sources
 from sepsis_dice.pipeline import databases
 
 if SETTINGS.source_kind == "synthetic":
     EXTRACT = "data/synthetic"
+    IS_MIMIC = SETTINGS.synthetic.release == "mimic-iv"
     EXTRACT_FILES = [
-        f"{EXTRACT}/{name}" for name in sources.FILES[SETTINGS.synthetic.release]
+        f"{EXTRACT}/{name}" for name in databases.GENERATED[SETTINGS.synthetic.release]
     ]
 
     rule generate_extract:
@@ -32,14 +32,23 @@ elif SETTINGS.source_kind == "raw":
     EXTRACT = SETTINGS.raw
     DATABASE = or_exit(databases.identify, Path(EXTRACT))
     EXTRACT_FILES = DATABASE.paths
+    IS_MIMIC = DATABASE.name == databases.MIMIC
 
 
 if SETTINGS.source_kind != "table":
+    READER = "../scripts/read_mimic.py" if IS_MIMIC else "../scripts/read_extract.py"
+    if SETTINGS.cohort.concepts:
+        from sepsis_dice.amsterdam.concepts import load_concepts
+        from sepsis_dice.mimic.items import load_items
+
+        check(load_items if IS_MIMIC else load_concepts, SETTINGS.cohort.concepts)
 
     rule read_extract:
         """Stream each CSV file, once, into typed Parquet."""
         input:
-            EXTRACT_FILES,
+            files=EXTRACT_FILES,
+            # Of MIMIC-IV only the mapped items are kept.
+            concepts=(IS_MIMIC and SETTINGS.cohort.concepts) or [],
         output:
             records=directory("results/records"),
         log:
@@ -53,4 +62,4 @@ if SETTINGS.source_kind != "table":
         params:
             raw=lambda wildcards: EXTRACT,
         script:
-            "../scripts/read_extract.py"
+            READER

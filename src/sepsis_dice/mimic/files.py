@@ -21,8 +21,6 @@ LAYOUTS = {
             "subject_id": _ID,
             "hadm_id": _ID,
             "stay_id": _ID,
-            "first_careunit": _TEXT,
-            "last_careunit": _TEXT,
             "intime": _TIME,
             "outtime": _TIME,
         },
@@ -73,7 +71,6 @@ LAYOUTS = {
     "prescriptions": Layout(
         {
             "subject_id": _ID,
-            "hadm_id": _ID,
             "pharmacy_id": _ID,
             "starttime": _TIME,
             "stoptime": _TIME,
@@ -102,6 +99,11 @@ LAYOUTS = {
 }
 OPTIONAL = ("emar", "emar_detail")
 REQUIRED = tuple(table for table in LAYOUTS if table not in OPTIONAL)
+_OF_THE_ICU = "icustays d_items chartevents outputevents inputevents procedureevents"
+PATHS = {
+    name: f"{'icu' if name in _OF_THE_ICU.split() else 'hosp'}/{name}.csv.gz" for name in LAYOUTS
+}
+MANIFEST = "manifest.json"
 READ = {"MIMIC-IV": tuple(LAYOUTS)}
 
 

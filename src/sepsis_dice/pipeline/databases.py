@@ -9,6 +9,8 @@ from sepsis_dice.icu.reading.download import files_on_disk, look_into, table_of
 from sepsis_dice.mimic import files as mimic
 
 AMSTERDAM, MIMIC = "AmsterdamUMCdb", "MIMIC-IV"
+# The files of a generated extract, by `synthetic.release`.
+GENERATED = amsterdam.FILES | {"mimic-iv": list(mimic.PATHS.values())}
 _RELEASES = amsterdam.READ | mimic.READ
 _TABLES = {table for tables in _RELEASES.values() for table in tables}
 

@@ -7,7 +7,7 @@ from sepsis_dice.amsterdam.synthetic.legacy_files import write_legacy
 from sepsis_dice.amsterdam.synthetic.omop_files import write_omop
 from sepsis_dice.amsterdam.synthetic.packing import pack_twice
 from sepsis_dice.icu.patients.settings import SyntheticSettings
-from sepsis_dice.icu.reading.download import SYNTHETIC_MARKER
+from sepsis_dice.icu.reading.download import mark_synthetic
 
 
 def write_extract(
@@ -17,9 +17,7 @@ def write_extract(
 
     Unless `packed`, the legacy release's largest table stays a plain CSV file.
     """
-    folder.mkdir(parents=True, exist_ok=True)
-    note = f"Synthetic data: no row describes a real patient. Seed {seed}, {settings}.\n"
-    (folder / SYNTHETIC_MARKER).write_text(note, encoding="utf-8")
+    mark_synthetic(folder, f"Seed {seed}, {settings}.")
     extract = simulate(settings, seed)
     write = {"legacy": write_legacy, "omop": write_omop}[settings.release]
     write(extract.admissions, extract.chunks(), folder)

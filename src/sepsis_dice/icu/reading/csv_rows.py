@@ -5,7 +5,7 @@ No message quotes a row: the rows are patients' data.
 
 import csv
 import re
-from collections.abc import Collection, Generator, Iterator, Mapping
+from collections.abc import Generator, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import product
 from typing import IO
@@ -33,7 +33,6 @@ class Layout:
     keys: tuple[str, ...] = ()  # never empty
     optional: tuple[str, ...] = ()  # null if the file lacks them
     encoding: str | None = None  # of one byte a character; None is UTF-8
-    only: tuple[str, Collection[int]] | None = None  # a column, and the values whose rows are kept
 
     def empty(self) -> pl.DataFrame:
         types = {n: pl.Int64 if kind == pl.Datetime else kind for n, kind in self.columns.items()}
@@ -146,15 +145,19 @@ def split_rows(stream: IO[bytes], name: str, header: Header, layout: Layout) -> 
         yield pa.Table.from_batches(batches)
 
 
-def typed(batch: pa.Table, header: Header, layout: Layout) -> pl.DataFrame:
-    """A batch's wanted rows in the layout's types. Raises `RowFault`."""
+def typed(
+    batch: pa.Table, header: Header, layout: Layout, only: Mapping[str, pl.Series]
+) -> pl.DataFrame:
+    """A batch's rows in the layout's types, if each column in `only` has one of those values.
+
+    Raises `RowFault`.
+    """
     rows = pl.DataFrame(pl.from_arrow(batch, rechunk=False))
-    kept = pl.Series([True]).new_from_index(0, len(rows))
-    if layout.only:
-        column, values = layout.only
-        codes = _converted(rows[column], pl.Int64, header)
-        kept = codes.is_in(list(values)).fill_null(True)
-        rows = rows.filter(kept)
+    kept = pl.repeat(True, len(rows), eager=True)
+    for name, values in only.items():
+        column = _converted(rows[name], layout.columns[name], header)
+        kept &= column.is_in(values.implode()).fill_null(name in layout.keys)
+    rows = rows.filter(kept)
     try:
         rows = pl.DataFrame([_converted(c, layout.columns[c.name], header) for c in rows.rechunk()])
         for key in (key for key in layout.keys if rows[key].has_nulls()):

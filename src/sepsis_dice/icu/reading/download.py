@@ -105,6 +105,12 @@ def reading(name: str) -> Iterator[None]:
         raise InputError(f"{name} cannot be read: {error.strerror or error}.") from None
 
 
+def mark_synthetic(folder: Path, origin: str) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    note = f"Synthetic data: no row describes a real patient. {origin}\n"
+    (folder / SYNTHETIC_MARKER).write_text(note, encoding="utf-8")
+
+
 def table_of(name: str) -> str:
     """`chartevents` for `icu/CHARTEVENTS.csv.gz` or `chartevents.zip`; empty for other files."""
     base = PurePosixPath(name).name.lower()

@@ -1,6 +1,6 @@
 """Streams a download's files, each once: one thread unpacks, one splits rows, one uses them."""
 
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Callable, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing
@@ -23,6 +23,7 @@ class Reader:
     def __init__(self, files: Mapping[str, File], layouts: Mapping[str, Layout]) -> None:
         self.files, self._layouts = files, layouts
         self.rows: dict[str, int] = {}
+        self.kept: Counter[str] = Counter()  # of those, the rows that were wanted
         # A missing column must not surface after minutes spent on other files.
         self._headers = {name: read_header(file, layouts[name]) for name, file in files.items()}
         total = sum(file.size for file in files.values())
@@ -35,22 +36,35 @@ class Reader:
         self._bar.close()
 
     def load(
-        self, name: str, keep: Callable[[pl.DataFrame], pl.DataFrame] = lambda rows: rows
+        self,
+        name: str,
+        keep: Callable[[pl.DataFrame], pl.DataFrame] = lambda rows: rows,
+        only: Mapping[str, pl.Series] | None = None,
     ) -> pl.DataFrame:
         """What `keep` makes of a file's batches, in memory. An absent file has no rows."""
-        return pl.concat([keep(self._layouts[name].empty()), *self.stream(name, keep)])
+        return pl.concat([keep(self._layouts[name].empty()), *self.stream(name, keep, only)])
 
-    def stream(self, name: str, use: Callable[[pl.DataFrame], Result]) -> list[Result]:
-        """Call `use` on each batch of a file, in order, and return the results."""
+    def stream(
+        self,
+        name: str,
+        use: Callable[[pl.DataFrame], Result],
+        only: Mapping[str, pl.Series] | None = None,
+    ) -> list[Result]:
+        """Call `use` on each batch of a file, in order, and return the results.
+
+        `only` gives, for some columns, the values whose rows are wanted.
+        """
         if name not in self.files:
             return []
         file, header, layout = self.files[name], self._headers[name], self._layouts[name]
 
         def work(batch: pa.Table, rows_before: int) -> Result:
             try:
-                return use(typed(batch, header, layout))
+                rows = typed(batch, header, layout, only or {})
             except RowFault as fault:
                 raise fault.message(file.name, rows_before) from None
+            self.kept[name] += len(rows)
+            return use(rows)
 
         self._bar.set_description(name, refresh=False)
         self.rows[name], bytes_before = 0, self._bar.n
