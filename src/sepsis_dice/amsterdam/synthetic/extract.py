@@ -19,19 +19,15 @@ _ROWS_PER_CHUNK = 600_000
 # The database's admissions by weight group, and without one.
 _WEIGHT_COUNTS = np.array([1845, 3683, 6035, 5563, 2948, 1168, 918, 946])
 _CHARTED_OF_STAY = ("arrival", "onset", "style", "fungal", "recent_era", "weight", "discharged")
-_DAYS_ON_THE_WARD, _DAYS_FOLLOWED = 14, 90
+_DAYS_ON_THE_WARD, DAYS_FOLLOWED = 14, 90
 
 
-def chart(
-    hours: Patients, stays: Patients, settings: SyntheticSettings, rng: np.random.Generator
-) -> Tables:
-    """All rows of these patient-hours, which are sorted. `stays` is indexed by their `stay`."""
+def for_charting(hours: Patients, stays: Patients) -> Patients:
+    """A sorted log, with what the chart needs of each hour's stay. `stay` indexes `stays`."""
     stay = hours["stay"]
     hours = hours | {name: stays[name][stay] for name in _CHARTED_OF_STAY}
     hours["opens"] = stays["hour_zero"][stay] + hours["hour"].astype(np.int64) * HOUR
-    hours["clock"] = clock(hours)
-    measured = chart_measurements(hours, settings, rng)
-    return measured | chart_treatments(hours, settings.other_channels, rng)
+    return hours | {"clock": clock(hours)}
 
 
 @dataclass(frozen=True)
@@ -51,7 +47,9 @@ class SyntheticExtract:
         stay = self.hours["stay"]
         starts = np.unique(np.searchsorted(stay, stay[::size]))
         for which in np.split(np.arange(len(stay)), starts[1:]):
-            yield chart(take(self.hours, which), self.stays, self.settings, rng)
+            hours = for_charting(take(self.hours, which), self.stays)
+            measured = chart_measurements(hours, self.settings, rng)
+            yield measured | chart_treatments(hours, self.settings.other_channels, rng)
 
     def records(self) -> Records:
         """What reading the written files gives, without the files."""
@@ -94,9 +92,9 @@ def _times(last: Patients, settings: SyntheticSettings, rng: np.random.Generator
     minutes[(last["onset"] == NEVER) & (rng.random(count) < 0.02)] = 45
     # The clock starts at a patient's first admission. The dead are not readmitted.
     days_left = rng.standard_exponential(count) / last["later_hazard"]
-    days_left[days_left > _DAYS_FOLLOWED] = np.inf
+    days_left[days_left > DAYS_FOLLOWED] = np.inf
     readmitted = (person != stay) & ~last["dies"][person] & np.isinf(days_left[person])
-    gap = minutes[person] + 60 * rng.integers(24 * _DAYS_FOLLOWED, 24 * 400, count)
+    gap = minutes[person] + 60 * rng.integers(24 * DAYS_FOLLOWED, 24 * 400, count)
     admitted = readmitted * gap * MINUTE
     return {
         "readmitted": readmitted,

@@ -8,6 +8,7 @@ import polars as pl
 from sepsis_dice.amsterdam.concepts import load_concepts
 from sepsis_dice.amsterdam.reading.vocabulary import USUAL_WEIGHT
 from sepsis_dice.amsterdam.synthetic.rows import Rows
+from sepsis_dice.icu.patients.clinicians import BOLUS_MINUTES
 from sepsis_dice.icu.patients.state import COMFORT_CARE, NEVER, Patients, failure
 from sepsis_dice.icu.patients.steroid import REGIMENS
 
@@ -144,7 +145,7 @@ class _Orders:
         hour, minutes = self.rows.stretches(drip)
         self.infusion(hour, minutes, _SALINE, drip[hour])
         hour = np.flatnonzero(bolus)
-        self.infusion(hour, 30, _RINGERS, 2 * bolus[hour])
+        self.infusion(hour, BOLUS_MINUTES, _RINGERS, bolus[hour] * 60 / BOLUS_MINUTES)
 
     def antibiotics(self) -> None:
         hour, style = self.hours["hour"], self.hours["style"]

@@ -7,6 +7,7 @@ from sepsis_dice.icu.patients.settings import SyntheticSettings
 from sepsis_dice.icu.patients.state import COMFORT_CARE, Patients, clock, sigmoid
 from sepsis_dice.icu.patients.steroid import order_steroid
 
+BOLUS_MINUTES = 30
 _ROUND = 10  # o'clock
 _DRIPS = np.array([0, 0, 20, 40, 40, 80, 125], np.float32)  # ml/h
 _LOWEST_RATE, _HIGHEST_RATE = 0.03, 2.0  # µg/kg/min
@@ -34,6 +35,11 @@ def titrate(patients: Patients, luck: Patients, settings: SyntheticSettings) -> 
     at_bedside = "reacting" in settings.habits or patients["hour"] % 4 == 0
     _set_noradrenaline(patients, luck, at_bedside, settings)
     _give_fluid(patients, luck, at_bedside, settings)
+
+
+def infusion_rate(patients: Patients) -> np.ndarray:
+    """The ml/h of fluid just after the hour's orders, while any bolus runs."""
+    return patients["drip"] + (patients["fluid"] - patients["drip"]) * (60 / BOLUS_MINUTES)
 
 
 def _draw_blood(patients: Patients, luck: Patients, settings: SyntheticSettings) -> None:

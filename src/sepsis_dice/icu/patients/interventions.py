@@ -7,13 +7,14 @@ import numpy as np
 
 from sepsis_dice.actions import bin_doses
 from sepsis_dice.errors import InputError
-from sepsis_dice.icu.patients.clinicians import titrate
-from sepsis_dice.icu.patients.luck import draw_luck
+from sepsis_dice.icu.patients.clinicians import BOLUS_MINUTES, infusion_rate, titrate
+from sepsis_dice.icu.patients.luck import draw_keys, draw_luck
 from sepsis_dice.icu.patients.settings import SyntheticSettings
 from sepsis_dice.icu.patients.state import Patients, take
 from sepsis_dice.icu.patients.steroid import DAILY, SHARES, is_due
 
 _SECOND_THOUGHTS = 24
+_FASTEST_DRIP = 125  # ml/h
 
 
 class Intervention(Protocol):
@@ -78,11 +79,12 @@ class Rates:
         if not len(which):
             return
         other = take(patients, np.repeat(which, _SECOND_THOUGHTS))
-        other["key"] = rng.integers(2**64, size=len(other["key"]), dtype=np.uint64)
+        other["key"] = draw_keys(len(other["key"]), rng)
         titrate(other, draw_luck(other["key"], other["hour"]), self.settings)
-        fluid = _middles(self.fluid_edges) / self.step_hours
+        flow = _middles(self.fluid_edges) / self.step_hours
+        drip = np.minimum(flow, _FASTEST_DRIP)
         factors = (
-            {"fluid": fluid, "drip": np.minimum(fluid, other["drip"].max(initial=125))},
+            {"fluid": drip + (flow - drip) * BOLUS_MINUTES / 60, "drip": drip},
             {"noradrenaline": _middles(self.rate_edges)},
         )
         for middles, level, now, thought in zip(
@@ -97,7 +99,7 @@ class Rates:
 
     def _levels(self, patients: Patients) -> tuple[np.ndarray, np.ndarray]:
         rate = np.round(patients["noradrenaline"].astype(float), 3)
-        fluid = patients["fluid"] * self.step_hours
+        fluid = infusion_rate(patients) * self.step_hours
         return bin_doses(fluid, self.fluid_edges), bin_doses(rate, self.rate_edges)
 
 

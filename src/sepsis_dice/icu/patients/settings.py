@@ -7,7 +7,7 @@ from pydantic import Field
 from sepsis_dice.section import Section
 
 Scenario = Literal["effect", "none", "confounded", "harmful"]
-Release = Literal["legacy", "omop"]
+Release = Literal["legacy", "omop", "mimic-iv"]
 Habit = Literal[
     "leaving_any_hour",
     "schedules",
@@ -48,7 +48,10 @@ class SyntheticSettings(Section):
         list(HABITS), description="The ways of a real ICU that are on; see docs/synthetic.md."
     )
     response: Response = Field(Response(), description="Whom steroid helps, and how much.")
-    release: Release = Field("legacy", description="File format: legacy (v1.0.2) or omop (v1.5.0).")
+    release: Release = Field(
+        "legacy",
+        description="File format: AmsterdamUMCdb's legacy (v1.0.2) or omop (v1.5.0), or mimic-iv.",
+    )
     device_minutes: int = Field(
         360,
         ge=1,
