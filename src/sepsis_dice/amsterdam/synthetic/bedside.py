@@ -16,7 +16,7 @@ from sepsis_dice.icu.events import DAY, HOUR, MINUTE
 from sepsis_dice.icu.patients.body import LAST_HOUR
 from sepsis_dice.icu.patients.state import Patients, take
 from sepsis_dice.icu.patients.stays import LOGGED, sorted_log
-from sepsis_dice.icu.state import states
+from sepsis_dice.icu.state import features_of, states
 
 # From whole stays so far to each row's probabilities of the actions; NaN leaves it to clinicians.
 Policy = Callable[[pl.DataFrame], np.ndarray]
@@ -70,9 +70,8 @@ class Bedside:
         chart = self._chart(patients, present, time)
         at = time - self.stays["admitted"][run]
         state = states(chart, np.arange(len(run)), at, treatment.step_hours, treatment.courses)
-        lacking = [column.name for column in self.first if column.null_count() == len(column)]
         keys = self.first[run].select("episode", "patient", step=self.step, time=time)
-        return keys.hstack(state.drop(lacking, strict=False))
+        return keys.hstack(state.drop(features_of(world.unmatched), strict=False))
 
     def _chart(self, patients: Patients, present: np.ndarray, now: np.ndarray) -> Chart:
         """Measurements are charted once and kept. Drugs are few, and are charted anew."""

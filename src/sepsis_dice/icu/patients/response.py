@@ -42,10 +42,10 @@ def knowing_rule(settings: SyntheticSettings) -> Callable[[pl.DataFrame], np.nda
             return logged.fill_nan(None).fill_null(0).to_numpy()
 
         rate = rows["x_noradrenaline_max"].fill_null(0).to_numpy()
-        inflammation = 0.45 * level("x_leukocytes_max", 12.5, 1.43)
-        inflammation += 0.35 * level("x_crp_max", 110, 1.66)
+        inflammation = 0.45 * level("x_leukocytes_last", 12.5, 1.43)
+        inflammation += 0.35 * level("x_crp_last", 110, 1.66)
         inflammation += 0.2 * level("x_temperature_mean", 37.4, 1.0145)
-        kidney, age = level("x_creatinine_max", 92, 1.63), rows["x_age"].fill_null(65).to_numpy()
+        kidney, age = level("x_creatinine_last", 92, 1.63), rows["x_age"].fill_null(65).to_numpy()
         responds = _responds(settings.response, rate / (rate + 0.1), inflammation, kidney, age)
         helps = (_steroid_benefit(responds, _USUAL_DOSE) > 0) & (settings.scenario == "effect")
         return np.eye(_N_ACTIONS)[_USUAL_ACTION * helps]
