@@ -4,33 +4,29 @@ The generated input (about 5 GB at the default size) is kept in `--folder` for t
 """
 
 import argparse
-import multiprocessing
 import os
-import resource
 import shutil
 import tempfile
-import time
-import zipfile
-from collections.abc import Callable, Iterator
-from concurrent.futures import ProcessPoolExecutor
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, NamedTuple
 
 import polars as pl
-from sepsis_dice.amsterdam.quality import quality_table
-from sepsis_dice.amsterdam.reading.csv_blocks import BLOCK_BYTES
-from sepsis_dice.amsterdam.steps import build_cohort
 
+from benchmarks.timing import projected, run
 from sepsis_dice.amsterdam.concepts import load_concepts
 from sepsis_dice.amsterdam.reading import legacy
 from sepsis_dice.amsterdam.reading.ingest import ingest
-from sepsis_dice.amsterdam.reading.sources import open_extract
+from sepsis_dice.amsterdam.reading.sources import READ, find_extract
 from sepsis_dice.amsterdam.records import open_records
+from sepsis_dice.amsterdam.source import source_of
 from sepsis_dice.amsterdam.synthetic.files import write_extract
-from sepsis_dice.cohort.settings import Split
-from sepsis_dice.cohort.split import split_by_patient
+from sepsis_dice.amsterdam.synthetic.packing import DEFLATE64, pack_twice
+from sepsis_dice.icu.cohort import build_cohort
 from sepsis_dice.icu.patients.settings import SyntheticSettings
+from sepsis_dice.icu.quality import quality_table
+from sepsis_dice.icu.reading.csv_rows import BLOCK_BYTES
+from sepsis_dice.icu.reading.download import look_into
 from sepsis_dice.icu.settings import CohortSettings
 
 REAL_NUMERIC_ROWS = 977_625_612
@@ -41,24 +37,16 @@ REAL_MIX = {"device_minutes": 4, "other_channels": 25}
 ROWS_PER_STAY = 68_000
 
 
-class Run(NamedTuple):
-    seconds: float
-    cpu_seconds: float
-    peak_gb: float
-    result: Any
-
-
 def generate(rows: int, folder: Path) -> None:
-    archive = folder / "download.zip"
-    if archive.exists():
+    """Plain files, and the archive's packing at its slowest: Deflate64 inside Deflate64."""
+    if (folder / "download").exists():
         return
     shutil.rmtree(folder, ignore_errors=True)
-    settings = SyntheticSettings(stays=rows // ROWS_PER_STAY, **REAL_MIX)
-    write_extract(settings, 0, folder / "csv")
-    with zipfile.ZipFile(folder / "partial", "w", zipfile.ZIP_DEFLATED, compresslevel=1) as packed:
-        for path in sorted(folder.glob("csv/*.csv")):
-            packed.write(path, path.name)
-    (folder / "partial").rename(archive)
+    settings = SyntheticSettings(stays=max(rows // ROWS_PER_STAY, 20), **REAL_MIX)
+    write_extract(settings, 0, folder / "csv", packed=False)
+    shutil.copytree(folder / "csv", folder / "partial", copy_function=os.link)
+    pack_twice(folder / "partial" / "numericitems.csv", DEFLATE64)
+    (folder / "partial").rename(folder / "download")
 
 
 def with_pandas(path: Path, target: Path) -> int:
@@ -84,16 +72,15 @@ def with_pandas(path: Path, target: Path) -> int:
     return rows
 
 
-def decompress(archive: Path) -> None:
-    with open_extract(archive) as extract:
-        for source in extract.sources.values():
-            with source.open() as (stream, _):
-                while stream.read(BLOCK_BYTES):
-                    pass
+def decompress(raw: Path) -> None:
+    for file in find_extract(look_into(raw, READ, quick=False)).files.values():
+        with file.open() as (stream, _):
+            while stream.read(BLOCK_BYTES):
+                pass
 
 
-def to_steps(folder: Path, copies: int = 1) -> dict[str, int]:
-    """Typed tables to steps.parquet. Copies of the stays under new ids stand in for more data."""
+def to_decisions(folder: Path, copies: int = 1) -> dict[str, float]:
+    """Typed tables to decisions. Copies of the stays under new ids stand in for more data."""
     records = open_records(folder)
 
     def renumbered(frame: pl.DataFrame, copy: int) -> pl.DataFrame:
@@ -103,32 +90,13 @@ def to_steps(folder: Path, copies: int = 1) -> dict[str, int]:
         return (renumbered(batch, c) for c in range(copies) for batch in records.batches(table))
 
     admissions = pl.concat(renumbered(records.admissions, copy) for copy in range(copies))
-    concepts, settings = load_concepts(), CohortSettings()
-    cohort = build_cohort(
-        replace(records, admissions=admissions, batches=batches), concepts, settings
-    )
-    quality = quality_table(cohort, concepts, settings, {})
-    split_by_patient(cohort.stays, Split(), 0).write_parquet(folder / "steps.parquet")
+    source = source_of(replace(records, admissions=admissions, batches=batches), load_concepts())
+    cohort = build_cohort(source, CohortSettings(), scratch=folder)
+    quality = quality_table(cohort, source, {})
+    cohort.stays.write_parquet(folder / "stays.parquet")
     outside = quality.filter(section="no concept", name="numeric rows")["value"].item()
-    return {"days": cohort.daily.grid.size, "outside": outside}
-
-
-def _timed(function: Callable, *arguments: Any) -> Run:
-    wall, cpu = time.perf_counter(), time.process_time()
-    result = function(*arguments)
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
-    return Run(time.perf_counter() - wall, time.process_time() - cpu, peak, result)
-
-
-def run(label: str, function: Callable, *arguments: Any) -> Run:
-    """In a process of its own, so that the peak memory is this step's."""
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-        done = pool.submit(_timed, function, *arguments).result()
-    print(
-        f"  {label:34}{done.seconds:7.1f} s{done.cpu_seconds:7.1f} CPU s{done.peak_gb:6.2f} GB",
-        flush=True,
-    )
-    return done
+    days = (admissions["discharged"] - admissions["admitted"]).sum() / 86_400_000
+    return {"days": days, "outside": outside}
 
 
 def main() -> None:
@@ -141,40 +109,40 @@ def main() -> None:
     options.folder.mkdir(parents=True, exist_ok=True)
     sizes = []
     with tempfile.TemporaryDirectory(dir=options.folder) as scratch:
-        for target in (int(options.rows) // 10, int(options.rows)):
+        for target in (int(options.rows) // 2, int(options.rows)):
             folder, records = options.folder / f"ingestion-{target}", Path(scratch, str(target))
             print(f"About {target:,} numeric rows")
             run("generating the input, if absent", generate, target, folder)
-            zipped = run("zip to Parquet", ingest, folder / "download.zip", records, THREADS)
-            steps = run("Parquet to steps", to_steps, records)
-            sizes.append((zipped.result["numericitems"], zipped, steps))
-        inflated = run("decompression alone", decompress, folder / "download.zip")
-        ours = run("CSV to Parquet", ingest, folder / "csv", Path(scratch, "plain"), THREADS)
+            zipped = run("zip to Parquet", ingest, folder / "download", records)
+            built = run("Parquet to decisions", to_decisions, records)
+            sizes.append((zipped, built))
+        inflated = run("decompression alone", decompress, folder / "download")
+        ours = run("CSV to Parquet", ingest, folder / "csv", Path(scratch, "plain"))
         numeric_file = folder / "csv" / "numericitems.csv"
         usual = run("pandas, numericitems only", with_pandas, numeric_file, Path(scratch, "pandas"))
         if options.full:
             copies = -(-REAL_NUMERIC_ROWS // usual.result)
-            run(f"Parquet to steps, {copies} copies", to_steps, records, copies)
+            run(f"Parquet to decisions, {copies} copies", to_decisions, records, copies)
 
     numeric, total = usual.result, sum(ours.result.values())
     print(
-        f"{numeric:,} numeric rows of {total:,}; {numeric / steps.result['days']:,.0f} a day, "
-        f"{1 - steps.result['outside'] / numeric:.0%} in a concept\n"
+        f"{numeric:,} numeric rows of {total:,}; {numeric / built.result['days']:,.0f} a day, "
+        f"{1 - built.result['outside'] / numeric:.0%} in a concept\n"
         f"CSV: {total / ours.seconds / 1e6:.1f} million rows a second (target 5), "
         f"{usual.seconds / ours.seconds:.1f} times as fast as pandas (target 2)\n"
-        f"Zip: {total / zipped.seconds / 1e6:.1f} million rows a second; "
+        f"Deflate64: {total / zipped.seconds / 1e6:.1f} million rows a second; "
         f"decompression alone {total / inflated.seconds / 1e6:.1f}"
     )
 
-    def projected(figure: Callable[[Run, Run], float]) -> float:
-        (few, small), (many, large) = ((rows, figure(*runs)) for rows, *runs in sizes)
-        return large + max(large - small, 0) / (many - few) * (REAL_NUMERIC_ROWS - many)
+    def in_full(figures: list[float]) -> float:
+        small, large = zip((read.result["numericitems"] for read, _ in sizes), figures, strict=True)
+        return projected(small, large, REAL_NUMERIC_ROWS)
 
     print(
-        f"Projected to {REAL_NUMERIC_ROWS:,} numeric rows, zip to steps: "
-        f"{projected(lambda read, built: read.seconds + built.seconds) / 60:.1f} minutes "
-        f"(target 15); peak memory {projected(lambda read, _: read.peak_gb):.1f} GB reading and "
-        f"{projected(lambda _, built: built.peak_gb):.1f} GB building (target 4)"
+        f"Projected to {REAL_NUMERIC_ROWS:,} numeric rows, zip to decisions: "
+        f"{in_full([a.seconds + b.seconds for a, b in sizes]) / 60:.1f} minutes (target 8); "
+        f"{in_full([a.peak_gb for a, _ in sizes]):.1f} GB reading and "
+        f"{in_full([b.peak_gb for _, b in sizes]):.1f} GB building (target 4)"
     )
 
 
