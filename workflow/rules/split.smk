@@ -23,33 +23,14 @@ if OWN_TABLE:
         script:
             "../scripts/read_own_table.py"
 
-else:
-
-    rule name_doses:
-        """List the dose bins as the study's actions."""
-        output:
-            actions="results/cohort/actions.parquet",
-        log:
-            "logs/name_doses.log",
-        localrule: True
-        conda:
-            ENV
-        threads: 1
-        resources:
-            mem_mb=500,
-            runtime=5,
-        params:
-            edges=SETTINGS.cohort.dose_edges,
-        script:
-            "../scripts/name_doses.py"
-
 
 rule split_patients:
-    """Assign each patient to training, validation or test, and keep the eligible stays."""
+    """Assign each patient to training, validation or test, keep the eligible stays, and bin doses."""
     input:
         stays="results/cohort/stays.parquet",
         flow="results/cohort/flow.parquet",
     output:
+        **({} if OWN_TABLE else {"actions": "results/cohort/actions.parquet"}),
         steps="results/cohort/steps.parquet",
         flow=STUDY_FLOW,
     log:
@@ -63,6 +44,7 @@ rule split_patients:
         runtime=scaled(5, per_input_mb=0.05),
     params:
         settings=plain(SETTINGS.split),
+        treatment=BINNED and plain(BINNED),
         include=QUESTION.include,
         seed=SETTINGS.seed,
     script:

@@ -11,12 +11,18 @@ from sepsis_dice.cohort.roles import (
 from sepsis_dice.policies.catalogue import THESIS_POLICIES
 from sepsis_dice.study.preflight import check_question
 from sepsis_dice.study.question import population
-from sepsis_dice.pipeline.design import foretold, study_catalogue, study_question
+from sepsis_dice.pipeline.design import (
+    foretold,
+    study_catalogue,
+    study_question,
+    study_treatment,
+)
 
 OWN_TABLE = SETTINGS.source_kind == "table"
 ROLES = table_roles(SETTINGS.columns) if OWN_TABLE else EXTRACT_ROLES
-CATALOGUE = study_catalogue(SETTINGS, ROLES.shock)
+CATALOGUE = or_exit(study_catalogue, SETTINGS, ROLES.shock)
 QUESTION = or_exit(study_question, SETTINGS, CATALOGUE)
+BINNED = or_exit(study_treatment, SETTINGS, QUESTION)
 STUDY_FLOW = "results/cohort/study_flow.parquet"
 TRAININGS = range(SETTINGS.comparison.training_seeds)
 NEURAL_GAMMAS = sorted(set(SETTINGS.neural.gammas))
@@ -32,7 +38,7 @@ def check_study():
         mapped = [feature_column(name) for name in SETTINGS.columns.features]
         chosen_features(ROLES.clusters(SETTINGS.clusters).features, mapped)
         chosen_features(SETTINGS.actor_critic.features, mapped)
-    check_question(QUESTION, CATALOGUE, *foretold(SETTINGS))
+    check_question(QUESTION, CATALOGUE, *foretold(SETTINGS, BINNED))
 
 
 def decisions_of(names):
@@ -79,6 +85,7 @@ def training_settings():
     sections = ["split", "learner", "ppo", "actor_critic"]
     return {name: plain(getattr(SETTINGS, name)) for name in sections} | {
         "clusters": plain(ROLES.clusters(SETTINGS.clusters)),
+        "treatment": BINNED and plain(BINNED),
         "min_count": SETTINGS.simulator.min_count,
     }
 

@@ -1,8 +1,11 @@
 """The study's question, gathered from the sections of the settings that bear on it."""
 
+from sepsis_dice.actions import dose_labels
 from sepsis_dice.cohort.roles import feature_column
 from sepsis_dice.config import Config
-from sepsis_dice.policies.catalogue import Catalogue
+from sepsis_dice.errors import InputError
+from sepsis_dice.icu.treatment import Treatment
+from sepsis_dice.policies.catalogue import LABELS, Catalogue
 from sepsis_dice.study.question import Question, outcome_words, table_outcome_words
 
 
@@ -12,27 +15,65 @@ def study_catalogue(config: Config, shock: str | None) -> Catalogue:
         definitions=config.policies,
         guideline_action=config.comparison.guideline_action,
         shock=shock,
-        step_hours=table.step_hours if table else 24,
+        step_hours=(table or config.studied).step_hours,
     )
 
 
 def study_question(config: Config, catalogue: Catalogue) -> Question:
-    comparison = config.comparison
-    return Question(
-        policy=comparison.policy,
-        against=comparison.against,
-        catalogue=catalogue.only(comparison.policy, comparison.against),
-        subgroups=comparison.subgroups,
-        test_where=config.split.test_where,
-        extract=not config.table,
-        outcome=table_outcome_words(config.columns.outcome.name)
-        if config.table
-        else outcome_words("icu", config.cohort.outcome_hours),
-    )
+    comparison, cohort = config.comparison, config.cohort
+    asked = {
+        "policy": comparison.policy,
+        "against": comparison.against,
+        "catalogue": catalogue.only(comparison.policy, comparison.against),
+        "subgroups": comparison.subgroups,
+        "include": cohort.include,
+        "test_where": config.split.test_where,
+    }
+    if not (config.table and config.columns):
+        treatment = config.studied
+        words = {"intervention": treatment.intervention, "caveat": treatment.caveat}
+        outcome = outcome_words(cohort.outcome, cohort.outcome_hours)
+        return Question.model_validate(asked | words | {"outcome": outcome, "extract": True})
+    if cohort.outcome != "icu" or cohort.outcome_hours:
+        key = "outcome_hours" if cohort.outcome == "icu" else "outcome"
+        raise InputError(
+            f"Setting cohort.{key}: a table has only the outcome in its own column. Choose that "
+            "column, and name it, under columns.outcome."
+        )
+    outcome = table_outcome_words(config.columns.outcome.name)
+    return Question.model_validate(asked | {"outcome": outcome})
 
 
-def foretold(config: Config) -> tuple[list[str] | None, list[str] | None]:
+def study_treatment(config: Config, question: Question) -> Treatment | None:
+    """An extract's treatment. Where its edges are open, a saved policy brings its own."""
+    if config.table:
+        return None
+    treatment = config.studied
+    if not question.saved:
+        return treatment
+    from sepsis_dice.policies.saved import saved_edges
+
+    theirs = saved_edges(question.saved[0])
+    factors = [
+        factor.model_copy(update={"edges": factor.edges or theirs.get(factor.name)})
+        for factor in treatment.factors
+    ]
+    return treatment.model_copy(update={"factors": factors})
+
+
+def foretold(
+    config: Config, treatment: Treatment | None
+) -> tuple[list[str] | None, list[str] | None]:
     """The steps' columns and the actions' labels, as far as they are known before any data."""
-    if config.table and config.columns:
+    if treatment is None:
+        assert config.columns is not None
         return ["episode", "patient", "step", *map(feature_column, config.columns.features)], None
+    factor, *others = treatment.factors
+    if factor.edges and not others:
+        return None, dose_labels(factor.edges, factor.unit)
+    # Labels that await the data cannot be checked yet, but numbers can.
+    choices = (c for each in config.policies.values() for c in (each.give, each.otherwise))
+    known = (*config.policies, *LABELS)
+    if all(choice is None or choice in known or str(choice).isdecimal() for choice in choices):
+        return None, list(map(str, range(treatment.n_actions)))
     return None, None

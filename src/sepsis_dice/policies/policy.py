@@ -38,6 +38,8 @@ def action_number(choice: int | str, labels: Sequence[str], setting: str) -> int
     if found:
         return found[0]
     known = "; ".join(f"{number} for “{label}”" for number, label in enumerate(labels))
+    if readings[0] == readings[1]:
+        known = f"0 to {len(labels) - 1}"
     raise InputError(
         f"Setting {setting} is {choice!r}, which is no action. Write {known}; or {CLINICIANS}."
     )

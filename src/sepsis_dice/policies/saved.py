@@ -37,6 +37,16 @@ def saved_policy(saved: str, labels: Sequence[str], setting: str) -> Policy:
     return study_policy(folder)
 
 
+def saved_edges(saved: str) -> dict[str, list[float]]:
+    """Each drug's dose edges in that study, read back from labels such as "> 100 to 200 mg"."""
+    actions = pl.read_parquet(saved_folder(saved, "policies.*.saved") / _ACTIONS)
+    lower_ends = pl.selectors.starts_with("label_").str.extract(r"^> (\S+)").cast(pl.Float64)
+    return {
+        column.name.removeprefix("label_"): column.drop_nulls().unique().sort().to_list()
+        for column in actions.select(lower_ends)
+    }
+
+
 def development_rows(saved: str) -> pl.DataFrame | None:
     """What that study learned from, unless its policy has travelled without its patients."""
     path = Path(saved).expanduser() / _STEPS

@@ -67,7 +67,10 @@ def _difference(result: Result, wording: Wording) -> Table:
         ]
         cells = [difference_heading(wording), *difference_cells(result["difference"], wording)]
         rows.insert(2, Row(cells, primary=True))
-    note = "The difference is paired: both sides are valued on the same patients."
+    note = (
+        "The difference is paired: both sides are valued on the same patients. On both, a record "
+        "that was cut off counts with its fitted value."
+    )
     columns = ["Strategy", wording.quantity, INTERVAL]
     return Table("difference", f"{wording.quantity} by strategy", columns, rows, (1, 2), note)
 

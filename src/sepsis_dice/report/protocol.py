@@ -9,7 +9,7 @@ from sepsis_dice.study.question import Question
 
 def protocol_table(question: Question, result: Result, wording: Wording) -> Table:
     """The components that the TARGET statement asks for."""
-    strategies = " ".join(
+    strategies = "\n".join(
         f"({arm}) {result[f'{side}_label']}: {result[f'{side}_description']}"
         for arm, side in (("A", "policy"), ("B", "against"))
     )
@@ -72,7 +72,7 @@ def patients_used(question: Question) -> str:
     else:
         return "The study learned neither strategy from these records, so it used all patients."
     if learned:
-        return f"{split}; learning used the others alone, and the comparison the test patients."
+        return f"{split}. Learning never saw the test patients, and the comparison used them alone."
     return f"{split}; the comparison used the test patients alone."
 
 
@@ -90,5 +90,5 @@ def _eligibility_in_records(question: Question) -> str:
 
 def _decisions(question: Question, result: Result) -> str:
     actions = result["actions"]
-    options = f"{len(actions)} options" if len(actions) > 6 else f"“{'”, “'.join(actions)}”"
-    return f"A decision chose {question.treatment} from {options}. {question.intervention}".strip()
+    options = f"{len(actions)} doses" if len(actions) > 6 else f"“{'”, “'.join(actions)}”"
+    return f"{question.intervention} The options are {options}.".strip()

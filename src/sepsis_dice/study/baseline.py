@@ -47,7 +47,7 @@ def baseline_table(
 ) -> pl.DataFrame:
     """Text that is safe to share: a column for each population's steps, and for two, how far the
     second lies from the first. They share no patient, so that no column follows from others."""
-    groups = [_stays(steps, features, outcome) for steps in populations.values()]
+    groups = [_stays(steps, features) for steps in populations.values()]
     sizes = [group["patient"].n_unique() for group in groups]
     totals = {
         "Patients": sizes,
@@ -66,31 +66,32 @@ def baseline_table(
         rows += _feature_rows(groups, name, label)
     rows += _shares("Treated at any decision", groups, pl.col("treated"), only="true")
     if outcome:
-        rows += _shares("", groups, pl.col("outcome"), pooled=False)
+        rows += _shares("", groups, _ending(groups, outcome), pooled=False)
     table = pl.DataFrame(rows, schema=["characteristic", *populations, DIFFERENCE], orient="row")
     return table if len(groups) == 2 else table.drop(DIFFERENCE)
 
 
-def _stays(
-    steps: pl.DataFrame, features: Mapping[str, str], outcome: OutcomeWords | None
-) -> pl.DataFrame:
-    ending = (
-        pl.when(~pl.col("terminal").last())
-        .then(pl.lit("Cut off, outcome unknown"))
-        .when(pl.col("reward").last() > 0)
-        .then(pl.lit(outcome and outcome.survived))
-        .otherwise(pl.lit(outcome and outcome.died))
-    )
+def _stays(steps: pl.DataFrame, features: Mapping[str, str]) -> pl.DataFrame:
     return (
         steps.sort("episode", "step")
         .group_by("episode", maintain_order=True)
         .agg(
             pl.col("patient", *features).first(),
             decisions=(pl.col("terminal") | (pl.col("step") < pl.col("step").max())).sum(),
-            outcome=ending,
+            survived=pl.when(pl.col("terminal").last()).then(pl.col("reward").last() > 0),
             treated=(pl.col("action") > 0).any(),
         )
     )
+
+
+def _ending(groups: Groups, outcome: OutcomeWords) -> pl.Expr:
+    """A few cut-off stays join the survivors, since hiding them would hide the deaths too."""
+    survived, cut_off = outcome.survived, "Cut off, outcome unknown"
+    unknown = (group.filter(pl.col("survived").is_null())["patient"].n_unique() for group in groups)
+    if any(map(is_small, unknown)):
+        survived = cut_off = f"{outcome.survived}, or cut off"
+    names = {True: survived, False: outcome.died}
+    return pl.col("survived").replace_strict(names, default=cut_off, return_dtype=pl.String)
 
 
 def _feature_rows(groups: Groups, name: str, label: str) -> list[Row]:

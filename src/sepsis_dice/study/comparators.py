@@ -12,7 +12,7 @@ from sepsis_dice.policies.tables import chances_at, trainings
 from sepsis_dice.study.estimates import estimators_of
 from sepsis_dice.study.question import Population, Question
 from sepsis_dice.study.results import Result
-from sepsis_dice.study.verdict import both_sides
+from sepsis_dice.study.verdict import both_sides, checked_comparison
 
 
 def by_every_estimator(
@@ -48,7 +48,7 @@ def against_clinicians(
     for table in decisions:
         name = table["policy"][0]
         for training in trainings(table)[name == known :]:
-            yield evaluation.compare(chances_at(training, rows)) | {
+            yield checked_comparison(evaluation, rows, chances_at(training, rows)) | {
                 "policy": name,
                 "policy_label": labels[name],
                 "against_policy": CLINICIANS,

@@ -55,7 +55,6 @@ class Question(Section):
     test_where: str | None = None
     extract: bool = False
     """Whether the workflow found the septic stays and cut their decisions itself."""
-    treatment: str = "the treatment"
     intervention: str = ""
     caveat: str | None = None
 

@@ -8,6 +8,7 @@ from sepsis_dice.cohort.settings import Clusters, Split
 from sepsis_dice.cohort.split import development, part, split_by_patient
 from sepsis_dice.evaluation.evaluate import Evaluation
 from sepsis_dice.evaluation.settings import Settings
+from sepsis_dice.icu.treatment import Treatment, bin_actions
 from sepsis_dice.policies.catalogue import training_seed
 from sepsis_dice.policies.definitions import CLINICIANS
 from sepsis_dice.policies.learner import train_policy
@@ -18,6 +19,7 @@ from sepsis_dice.policies.terms import action_levels
 from sepsis_dice.section import Section
 from sepsis_dice.study.question import Question
 from sepsis_dice.study.results import Result
+from sepsis_dice.study.verdict import checked_comparison
 
 _FIRST_SPLIT_SEED = 500  # far from the trainings' own
 
@@ -26,6 +28,7 @@ class Training(Section):
     """The settings that splitting and learning depend on."""
 
     split: Split
+    treatment: Treatment | None
     learner: Learner
     clusters: Clusters
     min_count: int
@@ -43,13 +46,15 @@ def other_split(
 ) -> Result:
     seed = training_seed(settings.seed, _FIRST_SPLIT_SEED + number)
     steps = split_by_patient(steps.drop("split"), training.split, seed)
+    if training.treatment:
+        steps, actions = bin_actions(steps, training.treatment, part(steps, "train"))
     labels = actions["label"].to_list()
     names = question.catalogue.trained(*question.sides)
     trained = dict(_train(names, steps, actions, training, seed))
     protocols, test = Protocols(question.catalogue, labels, trained), part(steps, "test")
     policy = protocols.policy(question.policy)(test)
     against = None if question.against == CLINICIANS else protocols.policy(question.against)(test)
-    return Evaluation(test, len(labels), settings).compare(policy, against)
+    return checked_comparison(Evaluation(test, len(labels), settings), test, policy, against)
 
 
 def _train(

@@ -14,6 +14,7 @@ from sepsis_dice.policies.protocols import Protocols
 from sepsis_dice.policies.saved import refuse_shared_patients
 from sepsis_dice.policies.tables import chances_at
 from sepsis_dice.study.ledger import record_comparison
+from sepsis_dice.study.placebo import placebo_check
 from sepsis_dice.study.question import Question
 from sepsis_dice.study.results import Result
 
@@ -26,6 +27,19 @@ def both_sides(
     if question.against == CLINICIANS:
         return policy, None
     return policy, chances_at(decisions[question.against], rows)
+
+
+def checked_comparison(
+    evaluation: Evaluation,
+    rows: pl.DataFrame,
+    policy: np.ndarray,
+    against: np.ndarray | None = None,
+    subgroups: Mapping[str, np.ndarray] | None = None,
+) -> Result:
+    """Every verdict of the study must also pass the placebo test, where the rows allow one."""
+    placebo = placebo_check(rows, evaluation.behaviour, policy, against)
+    checks = [placebo] if placebo else []
+    return evaluation.compare(policy, against, subgroups=subgroups, checks=checks)
 
 
 def answer(
@@ -47,7 +61,8 @@ def answer(
         name: rows["episode"].is_in(members.filter(subgroup=name)["episode"].implode()).to_numpy()
         for name in question.subgroups
     }
-    result = Evaluation(rows, len(labels), settings).compare(policy, against, subgroups=subgroups)
+    evaluation = Evaluation(rows, len(labels), settings)
+    result = checked_comparison(evaluation, rows, policy, against, subgroups)
     sides = [side for side in (policy, against) if side is not None]
     title = " against ".join(question.sides)
     counts = record_comparison(ledger, rows, sides, title, list(question.subgroups.values()))
