@@ -138,3 +138,10 @@ def test_a_function_may_answer_with_actions_labels_or_chances(function):
 def test_a_faulty_function_is_named(function, message):
     with pytest.raises(InputError, match=message):
         FunctionPolicy(function, LABELS)(ROWS)
+
+
+def test_a_threshold_is_met_by_its_own_value_in_single_precision():
+    rows = pl.DataFrame({"x_rate": [0.1, 0.7, 0.35]}, {"x_rate": pl.Float32})
+    for value in ("0.1", "0.7", "0.35"):
+        assert Condition(f"x_rate >= {value} AND x_rate <= {value}").holds(rows).sum() == 1
+    assert Condition("x_rate IN (0.1, 0.7) OR x_rate BETWEEN 0.35 AND 0.35").holds(rows).all()

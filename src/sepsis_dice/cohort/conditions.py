@@ -16,6 +16,7 @@ KEYS = ("episode", "patient", "step", "time")
 PREVIOUS_ACTION = "previous_action"
 LONGEST_CONDITION = 2000
 
+_HINDSIGHT = ("dose_", "placebo_", "died_in_", "hours_to_death", "hours_followed")
 _TEXT = re.compile(r"'((?:[^']|'')*)'")
 _QUOTED = re.compile(rf'{_TEXT.pattern}|"[^"]*"')
 # What the parser accepts, but with another meaning than its writer's. A subquery could read files.
@@ -54,7 +55,9 @@ class Condition:
                 raise self._fault(advice)
         if not self._expression.meta.eq(self._expression.meta.undo_aliases()):
             raise self._fault(f"it ends in a stray word, {self._expression.meta.output_name()}")
-        self.check_columns(self.columns)
+        for name in self.columns:
+            if name in ("action", "reward", "terminal") or name.startswith(_HINDSIGHT):
+                raise self._fault(f"{name} is not known when the decision is made")
 
     @property
     def columns(self) -> list[str]:
@@ -75,8 +78,6 @@ class Condition:
         for name in self.columns:
             if name in known:
                 continue
-            if name in ("action", "reward", "terminal") or name.startswith(("died_", "hours_")):
-                raise self._fault(f"{name} is not known when the decision is made")
             guesses = difflib.get_close_matches("x_" + name.removeprefix("x_"), known, n=1)
             hint = f"Did you mean {guesses[0]}" if guesses else "Features' names start with x_"
             raise self._fault(f"there is no column {name}. {hint}", "?" if guesses else ".")
@@ -85,7 +86,10 @@ class Condition:
         """For each row true, false, or null where it hangs on an empty value."""
         known = known_at_decision(rows)
         self.check_columns(known.columns)
-        known = known.select(self.columns or known.columns[:1]).with_columns(
+        # Through text, so that a dose of 0.35 in single precision is not just below 0.35.
+        widened = pl.selectors.by_dtype(pl.Float32).cast(pl.String).cast(pl.Float64)
+        known = known.select(self.columns or known.columns[:1]).with_columns(widened)
+        known = known.with_columns(
             pl.selectors.float().fill_nan(None),
             pl.selectors.string(include_categorical=True)
             .cast(pl.String)
