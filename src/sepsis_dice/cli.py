@@ -3,6 +3,7 @@
 import argparse
 import atexit
 import gc
+import io
 import json
 import sys
 from collections.abc import Sequence
@@ -163,28 +164,22 @@ def _evaluate(arguments: argparse.Namespace) -> None:
     from sepsis_dice.api.evaluate import evaluate_table
     from sepsis_dice.api.question import Question
     from sepsis_dice.progress import status_line
-    from sepsis_dice.report.terminal import summary
 
     settings = Settings(**{name: getattr(arguments, name) for name in SETTINGS})
     question = Question(**{each.name: getattr(arguments, each.name) for each in fields(Question)})
     if arguments.report:
-        _check_report_path(arguments.report, arguments.table)
+        from sepsis_dice.report.page import check_report_path
+
+        check_report_path(arguments.report)
     with status_line(f"Reading {arguments.table.name}"), redirect_stdout(sys.stderr):
-        result = evaluate_table(arguments.table, arguments.estimator, settings, question)
-    print(json.dumps(result, allow_nan=False) if arguments.json else summary(result, settings))
+        result = evaluate_table(
+            arguments.table, arguments.estimator, settings, question, influence=False
+        )
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # a terminal may lack a label's letters
+    print(json.dumps(result, allow_nan=False) if arguments.json else result)
     if arguments.report:
-        from sepsis_dice.report.page import evaluation_page
-
-        page = evaluation_page(result, settings, source=f"Table {arguments.table.name}")
-        arguments.report.parent.mkdir(parents=True, exist_ok=True)
-        arguments.report.write_text(page, encoding="utf-8")
-
-
-def _check_report_path(report: Path, table: Path) -> None:
-    """`--report days.csv` is an easy slip, and would destroy data."""
-    is_other_file = report.exists() and report.suffix.lower() not in (".html", ".htm")
-    if report.is_dir() or is_other_file or report.resolve() == table.resolve():
-        raise InputError(f"--report: {report} exists and is no report. Name a file FILE.html.")
+        result.report(arguments.report)
 
 
 def _init(arguments: argparse.Namespace) -> None:

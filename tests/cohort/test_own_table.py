@@ -5,7 +5,8 @@ import pytest
 import yaml
 
 from sepsis_dice.cohort.columns import Columns
-from sepsis_dice.cohort.own_table import read_own_table
+from sepsis_dice.cohort.own_actions import actions_as_before
+from sepsis_dice.cohort.own_table import check_step_hours, map_table, read_own_table
 from sepsis_dice.errors import InputError
 from sepsis_dice.section import validated
 
@@ -63,7 +64,13 @@ def test_doses_on_an_edge_belong_to_the_bin_below(read):
     rows = [f"{stay},a,1,1,F,{dose},Alive" for stay, dose in enumerate(doses)]
     cohort = read("\n".join([TABLE.split()[0], *rows]), action_edges=[0, 100, 200, 300])
     assert cohort.stays["action"].to_list() == [0, 1, 1, 2, 3, 4]
-    assert cohort.actions["label"].to_list() == ["0", "> 0 to 100", "> 100 to 200", "> 200 to 300", "> 300"]
+    assert cohort.actions["label"].to_list() == [
+        "0",
+        "> 0 to 100",
+        "> 100 to 200",
+        "> 200 to 300",
+        "> 300",
+    ]
 
 
 def test_labels_give_the_order_of_actions(read):
@@ -138,3 +145,59 @@ def test_real_stays_all_arrive():
     stays = read_own_table(EICU / "days.csv", columns).stays
     assert (len(stays), stays["episode"].n_unique()) == (4007, 1590)
     assert (stays["terminal"].sum(), stays["reward"].sum()) == (1412 + 65, 1412)
+
+
+FLAGGED = "stay,person,day,lactate,sex,dose,end\n" + "\n".join(
+    f"{stay},{stay},{day},1,F,{day % 2},{{}}" for stay in (1, 2, 3) for day in (1, 2)
+)
+FLAG = {"column": "end", "survived": 0, "died": 1}
+
+
+@pytest.mark.parametrize(
+    ("cells", "survived", "rewards"),
+    [
+        ("0,1,0,0,0,0", 0, [0, 1, 1]),
+        ("0,1,0,0,0,", 0, [0, 1]),  # the third is cut off
+        (",1,,0,,", 0, [0, 1]),
+        (",1,,,,", "", [0, 1, 1]),
+    ],
+)
+def test_a_death_may_be_flagged_on_its_last_day_alone(read, cells, survived, rewards):
+    stays = read(FLAGGED.format(*cells.split(",")), outcome=FLAG | {"survived": survived}).stays
+    assert stays.filter("terminal")["reward"].to_list() == rewards
+
+
+@pytest.mark.parametrize(
+    ("cells", "message"),
+    [("1,0,0,0,0,0", "row 2: expected the same outcome"), (",1,,,,", "only deaths.*survived: ''")],
+)
+def test_an_unclear_flag_is_refused(read, cells, message):
+    with pytest.raises(InputError, match=message):
+        read(FLAGGED.format(*cells.split(",")), outcome=FLAG)
+
+
+def test_two_action_columns_make_a_grid():
+    table = pl.DataFrame(
+        {"ml": [0, 250, 900, 0], "pressor": ["no", "yes", "no", "yes"], "age": 60, "end": 1}
+    )
+    columns = Columns(
+        action=["ml", "Pressor"], action_edges={"ML": [0, 500]}, outcome=FLAG, features=["age"]
+    )
+    stays, actions = map_table(table, columns)
+    assert stays["action"].to_list() == [0, 3, 4, 1]
+    assert actions.row(3) == (3, "ml > 0 to 500, pressor yes", 1, "> 0 to 500", 1, "yes")
+    assert actions_as_before(table[1:2], columns, actions).to_list() == [3]
+    with pytest.raises(InputError, match="by column"):
+        validated(Columns, columns.model_dump() | {"action_edges": [0, 500]})
+
+
+def test_codes_listed_as_categorical_are_labels(read):
+    stays = read(categorical=["lactate"]).stays
+    assert stays["x_lactate"].to_list() == ["2.5", None, "9.0", "1.0", "1.5"]
+
+
+def test_rows_four_hours_apart_do_not_pass_for_days(tmp_path):
+    (path := tmp_path / "days.csv").write_text(TABLE.replace("a,4", "a,7").replace("b,2", "b,5"))
+    check_step_hours(path, Columns(**MAPPING, step_hours=4))
+    with pytest.raises(InputError, match="lie 4 apart.*columns.step_hours"):
+        check_step_hours(path, Columns(**MAPPING))

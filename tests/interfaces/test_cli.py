@@ -55,7 +55,11 @@ def test_the_text_gives_the_numbers_and_ends_with_the_verdict(run, trial):
     _, out, _ = run("evaluate", "trial.csv")
     result = sepsis_dice.evaluate(trial)
     row = next(line for line in out.splitlines() if line.startswith("doubly-robust"))
-    assert all(f"{result['estimates'][0][k]:.4f}" in row for k in ("value", "lower", "upper"))
+    shown = [float(word) for word in row.split()[1:5] if word != "to"]
+    assert shown == pytest.approx(
+        [result["estimates"][0][k] for k in ("value", "lower", "upper")], abs=1e-3
+    )
+    assert out == f"{result}\n"
     assert out.split("\n\n")[-1].startswith("Verdict: better.")
 
 

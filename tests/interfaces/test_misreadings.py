@@ -185,6 +185,8 @@ STEPS = {
     "ISO": lambda step, stay: f"{START + timedelta(step):%Y-%m-%d %H:%M}",
     "day first": lambda step, stay: f"{START + timedelta(step + stay):%d.%m.%Y}",
     "month first": lambda step, stay: f"{START + timedelta(step + stay):%m/%d/%Y}",
+    "Stata": lambda step, stay: f"{START + timedelta(step):%d%b%Y}".lower(),
+    "month name": lambda step, stay: f"{START + timedelta(step):%d %b %Y}",
     "either first": lambda step, stay: f"{date(2024, 1 + stay, 2 + step):%m/%d/%Y}",
 }
 

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from importlib import import_module
 from os import PathLike
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -18,6 +19,7 @@ from sepsis_dice.evaluation.settings import Settings, check_estimators
 from sepsis_dice.files import cells
 from sepsis_dice.files.names import column_name, listed, require_columns
 from sepsis_dice.files.tables import from_frame, read_header, read_table
+from sepsis_dice.report.result import Result
 
 logger = logging.getLogger(__name__)
 _PARTS = ("train", "validation", "test")
@@ -34,8 +36,12 @@ class Inputs(NamedTuple):
 
 
 def evaluate_table(
-    table: Any, estimators: str | Sequence[str] | None, settings: Settings, question: Question
-) -> dict[str, Any]:
+    table: Any,
+    estimators: str | Sequence[str] | None,
+    settings: Settings,
+    question: Question,
+    influence: bool = True,
+) -> Result:
     names = None if estimators is None else _one_or_several(estimators)
     check_estimators(names or ())
     # Importing the estimators takes as long as reading a large table, so the two overlap.
@@ -45,7 +51,15 @@ def evaluate_table(
     logger.info("Estimating from %s rows", f"{len(rows):,}")
     evaluation = estimation.result().Evaluation(rows, n_actions, settings)
     result = evaluation.compare(policy, against, names)
-    return result | {"input": account, "notes": [*_notes(account), *result["notes"]]}
+    has_interval = (result["difference"] or {}).get("lower") is not None
+    return Result(
+        result | {"input": account, "notes": [*_notes(account), *result["notes"]]},
+        settings,
+        f"Table {Path(table).name}" if isinstance(table, str | PathLike) else "A data frame",
+        evaluation.influence(policy, against)
+        if influence and has_interval and hasattr(evaluation, "influence")
+        else None,
+    )
 
 
 def read_inputs(source: Any, question: Question) -> Inputs:
@@ -68,9 +82,20 @@ def read_inputs(source: Any, question: Question) -> Inputs:
         else decisions.named_decisions(table, asked)
     )
 
+    answers = {
+        setting: choice(_as_given(source, whole, expected))
+        for setting, choice in choices.items()
+        if callable(choice)
+    }
+    if not (mapping or asked):  # a function may know of actions that nobody was given
+        widths = [
+            each.shape[1] for each in answers.values() if len(getattr(each, "shape", ())) == 2
+        ]
+        labels = list(map(str, range(max([len(labels), *widths]))))
+
     def chances(setting: str, choice: PolicyChoice) -> Chances:
         if callable(choice):
-            return _ask(choice, _as_given(source, whole, expected), labels, setting)
+            return policies.from_answer(choice, answers[setting], rows, labels, setting)
         if prefix := prefixes[setting]:
             return policies.from_columns(table, prefix, len(labels))
         if policies.is_logged(choice):
@@ -78,10 +103,12 @@ def read_inputs(source: Any, question: Question) -> Inputs:
         return policies.constant(choice, labels, len(rows), setting)
 
     policy, against = (chances(*each) for each in choices.items())
-    is_survival = bool(mapping and mapping.outcome.is_survival)
-    rows, outcome = _facing_up(rows, is_survival, question.lower_is_better)
+    survival = (
+        (mapping.outcome.name or "survival") if mapping and mapping.outcome.is_survival else None
+    )
+    rows, outcome = _facing_up(rows, survival is not None, question.lower_is_better)
     arrays = [policy.array, against.array]
-    may_be_learned = bool(asked) or any(map(callable, choices.values()))
+    may_be_learned = bool(asked or answers)
     if (kept := _chosen_part(table, question.split, may_be_learned)) is not None:
         rows, arrays = rows.filter(kept), [each if each is None else each[kept] for each in arrays]
         used = [*used, "split"]
@@ -91,6 +118,7 @@ def read_inputs(source: Any, question: Question) -> Inputs:
         "used": sorted(set(used)),
         "ignored": sorted(set(whole.columns) - set(used)),
         "outcome": outcome,
+        "survival": survival,
         "policy": policy.words,
         "against": against.words,
     }
@@ -106,16 +134,6 @@ def _as_given(source: Any, table: pl.DataFrame, expected: Sequence[str]) -> Any:
             raise InputError("A policy that is a function needs a table without empty rows.")
         return source
     return pl.DataFrame(source.collect() if isinstance(source, pl.LazyFrame) else source)
-
-
-def _ask(function: Any, rows: Any, labels: Sequence[str], setting: str) -> Chances:
-    from sepsis_dice.policies.functions import FunctionPolicy
-
-    answer = function(rows)
-    name = getattr(function, "__name__", "")
-    array = FunctionPolicy(lambda _: answer, labels, setting)._ask(rows)
-    unnamed = "the policy" if setting == "policy" else "the other policy"
-    return Chances(array, f"the policy {name}" if name.isidentifier() else unnamed)
 
 
 def _facing_up(

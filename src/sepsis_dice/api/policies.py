@@ -57,6 +57,17 @@ def constant(choice: PolicyChoice, labels: Sequence[str], n_rows: int, setting: 
     return Chances(chances, f"always action {action}" if numbered else f"always “{labels[action]}”")
 
 
+def from_answer(
+    function: object, answer: object, rows: pl.DataFrame, labels: Sequence[str], setting: str
+) -> Chances:
+    from sepsis_dice.policies.functions import FunctionPolicy
+
+    chances = FunctionPolicy(lambda _: answer, labels, setting)._ask(rows)
+    name = getattr(function, "__name__", "")
+    unnamed = "the policy" if setting == "policy" else "the other policy"
+    return Chances(chances, f"the policy {name}" if name.isidentifier() else unnamed)
+
+
 def from_columns(table: pl.DataFrame, prefix: str, n_actions: int) -> Chances:
     names = prefixed_columns(prefix, table.columns)
     span = f"Columns {names[0]!r} to {names[-1]!r}"

@@ -1,7 +1,9 @@
 """Each format of table, and the library call that reads it."""
 
+import os
 import zlib
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -40,7 +42,9 @@ def read_file(
         raise
     except (EOFError, zlib.error) as error:
         cause = f"it is damaged or cut short ({error})"
-    except (Exception, pl.exceptions.PanicException) as error:
+    except pl.exceptions.PanicException:
+        cause = "it is damaged"
+    except Exception as error:
         # Each library has exceptions of its own for a damaged file, and lets others through.
         cause = getattr(error, "strerror", None) or str(error).strip().partition("\n")[0]
         cause = next((_PLAIN_CAUSES[key] for key in _PLAIN_CAUSES if key in str(error)), cause)
@@ -56,9 +60,7 @@ def _read(
         signature = file.read(4)
     suffix = path.suffix.lower()
     if signature == b"PAR1":
-        scan = pl.scan_parquet(path, glob=False, n_rows=rows)
-        check_size(scan.select(pl.len()).collect().item(), len(scan.collect_schema()))
-        return scan.collect()
+        return _read_parquet(path, rows)
     if suffix in PARQUET:
         raise ValueError("it is damaged, or no Parquet file")
     if suffix in FEATHER:
@@ -68,6 +70,26 @@ def _read(
     if suffix in STATISTICAL:
         return _read_statistical(path, STATISTICAL[suffix], rows)
     return read_delimited(path, expected, ids, rows)
+
+
+def _read_parquet(path: Path, rows: int | None) -> pl.DataFrame:
+    scan = pl.scan_parquet(path, glob=False, n_rows=rows)
+    with _without_rust_backtraces():
+        check_size(scan.select(pl.len()).collect().item(), len(scan.collect_schema()))
+        return scan.collect()
+
+
+@contextmanager
+def _without_rust_backtraces() -> Iterator[None]:
+    """Some damage makes Polars print one itself, before it raises."""
+    with Path(os.devnull).open("wb") as nowhere:
+        standard_error = os.dup(2)
+        os.dup2(nowhere.fileno(), 2)
+        try:
+            yield
+        finally:
+            os.dup2(standard_error, 2)
+            os.close(standard_error)
 
 
 def _read_feather(path: Path) -> pl.DataFrame:

@@ -9,8 +9,11 @@ from sepsis_dice.errors import InputError
 from sepsis_dice.files.cells import numbers, refuse
 
 # Polars finds the formats that put the year or the day first.
-_DATE_FORMATS = (None, "%m/%d/%y", "%m/%d/%Y", "%m/%d/%y %H:%M", "%m/%d/%Y %H:%M")
-_DATE = r"^\d{1,4}[-/.]\d{1,2}[-/.]\d{2,4}"
+_DATE_FORMATS = (
+    *(None, "%m/%d/%y", "%m/%d/%Y", "%m/%d/%y %H:%M", "%m/%d/%Y %H:%M"),
+    *("%d %b %Y", "%d-%b-%y", "%d-%b-%Y", "%d%b%Y", "%b %d, %Y"),
+)
+_DATE = r"^(\d{1,4}[-/.]\d{1,2}[-/.]|\d{1,2}[- ]?[A-Za-z]{3}[- ]?|[A-Za-z]{3} \d{1,2}, )\d{2,4}"
 _ROUNDS_VARY = 0.25  # of a step: the morning round is not at the same minute every day
 
 
