@@ -34,7 +34,7 @@ THREADS = 2
 # As in the real files: about 9,000 numeric rows per patient-day, 43% of them in some concept,
 # with 3 list rows and 0.5 drug rows to every 100.
 REAL_MIX = {"device_minutes": 4, "other_channels": 25}
-ROWS_PER_STAY = 68_000
+ROWS_PER_STAY = 37_800
 
 
 def generate(rows: int, folder: Path) -> None:

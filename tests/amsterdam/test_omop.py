@@ -104,7 +104,7 @@ def test_what_omop_files_elsewhere_reaches_the_typed_tables(tmp_path):
 
 
 def test_a_handwritten_extract(tmp_path, caplog):
-    cohort = cohort_of(handwritten(tmp_path), tmp_path)
+    cohort = cohort_of(handwritten(tmp_path), tmp_path, cut="thesis")
     first, second = cohort.stays.rows(named=True)
     expected = {
         "episode": 9,

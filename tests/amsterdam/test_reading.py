@@ -9,6 +9,7 @@ import re
 import shutil
 import subprocess
 import sys
+import tracemalloc
 import zipfile
 
 import polars as pl
@@ -152,6 +153,19 @@ def test_the_generated_files_give_the_generated_cohort(legacy_files, world, tmp_
         ]
     assert identify(legacy_files).synthetic
     assert_frame_equal(cohort_of(legacy_files, tmp_path).stays, world.stays, rel_tol=1e-6)
+
+
+def test_deflate64_keeps_nothing_of_what_it_has_read(tmp_path):
+    (tmp_path / "table.csv").write_bytes(random.Random(0).randbytes(8_000_000))
+    pack_twice(tmp_path / "table.csv")
+    tracemalloc.start()
+    with (tmp_path / "table.zip").open("rb") as archive:
+        _, member = zips.first_member(archive, bool)
+        while member.read(100_000):
+            pass
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 2_000_000
 
 
 class Unseekable(io.BytesIO):

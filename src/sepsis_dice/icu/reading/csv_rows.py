@@ -22,6 +22,7 @@ BLOCK_BYTES = 1 << 20  # also the longest row; larger blocks outgrow the process
 BATCH_ROWS = 250_000
 _SEPARATORS = ",;\t"
 _TITLE_LINES = 10
+_NUMBERS = {pl.Int64: pa.int64(), pl.Float32: pa.float32(), pl.Float64: pa.float64()}
 _EMPTY = ["", " ", "NA"]  # R writes NA
 
 
@@ -145,29 +146,29 @@ def split_rows(stream: IO[bytes], name: str, header: Header, layout: Layout) -> 
         yield pa.Table.from_batches(batches)
 
 
-def typed(
-    batch: pa.Table, header: Header, layout: Layout, only: Mapping[str, pl.Series]
-) -> pl.DataFrame:
+def typed(batch: pa.Table, layout: Layout, only: Mapping[str, pl.Series]) -> pl.DataFrame:
     """A batch's rows in the layout's types, if each column in `only` has one of those values.
 
     Raises `RowFault`.
     """
-    rows = pl.DataFrame(pl.from_arrow(batch, rechunk=False))
-    kept = pl.repeat(True, len(rows), eager=True)
+    kept = pl.repeat(True, len(batch), eager=True)
     for name, values in only.items():
-        column = _converted(rows[name], layout.columns[name], header)
+        column = _converted(name, batch[name], layout.columns[name])
         kept &= column.is_in(values.implode()).fill_null(name in layout.keys)
-    rows = rows.filter(kept)
+    if only:
+        batch = batch.filter(kept.to_arrow())
     try:
-        rows = pl.DataFrame([_converted(c, layout.columns[c.name], header) for c in rows.rechunk()])
+        rows = pl.DataFrame(
+            [_converted(n, batch[n], layout.columns[n]) for n in batch.column_names]
+        )
+        blank = pl.all_horizontal(pl.all().is_null())
         for key in (key for key in layout.keys if rows[key].has_nulls()):
-            blank = rows.select(pl.all_horizontal(pl.all().is_null())).to_series()
-            if len(empty := (rows[key].is_null() & ~blank).arg_true()):
-                raise RowFault(empty[0], f"its {key} is empty")
+            if len(empty := rows.select(pl.arg_where(pl.col(key).is_null() & ~blank))):
+                raise RowFault(empty.item(0, 0), f"its {key} is empty")
     except RowFault as fault:
         raise RowFault(kept.arg_true()[fault.row], fault.cause) from None
     if all(column.has_nulls() for column in rows):
-        rows = rows.filter(~pl.all_horizontal(pl.all().is_null()))
+        rows = rows.filter(~blank)
     absent = {n: kind for n, kind in layout.empty().schema.items() if n not in rows.columns}
     return rows.with_columns(pl.lit(None, kind).alias(name) for name, kind in absent.items())
 
@@ -194,38 +195,34 @@ def _explain(error: str, header: Header, rows: int) -> RowFault:
     return RowFault(rows, "it or a later row never ends: a quote is left open")
 
 
-def _converted(column: pl.Series, kind: type[pl.DataType], header: Header) -> pl.Series:
-    if column.dtype == kind:
-        return column
+def _converted(name: str, cells: pa.ChunkedArray, kind: type[pl.DataType]) -> pl.Series:
+    """Arrow converts a clean column at once. Any other is tidied, or its fault located."""
+    column = cells.combine_chunks()
+    try:
+        return pl.Series(name, _cast(column, kind))
+    except pa.ArrowInvalid:
+        text = pl.DataFrame({name: column}).cast(pl.String).select(trimmed(name)).to_series()
+    # Exports end their times with nothing, `+00:00` or ` UTC`.
+    text = text.str.head(19) if kind == pl.Datetime else text.str.replace(",", ".", literal=True)
     if kind == pl.Datetime:
-        return _epoch(column)
-    number = column
-    if column.dtype == pl.String:
-        column = column.to_frame().select(trimmed(column.name)).to_series()
-        number = column.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
+        try:
+            return pl.Series(name, _cast(text.to_arrow(), kind))
+        except pa.ArrowInvalid as error:
+            cell = str(error).partition("'")[2].rpartition("'")[0]
+            cause = f"its {name} is not like 2013-01-31 08:00:00"
+            raise RowFault(text.index_of(cell) or 0, cause) from None
+    number = text.cast(pl.Float64, strict=False)
     converted = number.cast(kind, strict=False)
-    wrong = converted.is_null() & column.is_not_null()
+    wrong = converted.is_null() & text.is_not_null()
     if kind.is_integer():
         wrong |= converted.cast(pl.Float64).ne_missing(number)
     if wrong.any():
         what = "a whole number" if kind.is_integer() else "a number"
-        raise RowFault(wrong.arg_true()[0], f"its {column.name} is not {what}")
+        raise RowFault(wrong.arg_true()[0], f"its {name} is not {what}")
     return converted
 
 
-def _epoch(text: pl.Series) -> pl.Series:
-    """ISO 8601 dates and times. Exports end their times with nothing, `+00:00` or ` UTC`."""
-    try:
-        return _parsed_times(text)
-    except pa.ArrowInvalid:
-        text = text.to_frame().select(trimmed(text.name).str.head(19)).to_series()
-    try:
-        return _parsed_times(text)
-    except pa.ArrowInvalid as error:
-        cell = str(error).partition("'")[2].rpartition("'")[0]
-        row = text.index_of(cell) or 0
-        raise RowFault(row, f"its {text.name} is not like 2013-01-31 08:00:00") from None
-
-
-def _parsed_times(text: pl.Series) -> pl.Series:
-    return pl.Series(text.name, text.to_arrow().cast(pa.timestamp("ms")).cast(pa.int64()))
+def _cast(column: pa.Array, kind: type[pl.DataType]) -> pa.Array:
+    if kind == pl.Datetime:
+        return column.cast(pa.timestamp("ms")).cast(pa.int64())
+    return column.cast(_NUMBERS[kind]) if kind in _NUMBERS else column

@@ -60,7 +60,7 @@ class Reader:
 
         def work(batch: pa.Table, rows_before: int) -> Result:
             try:
-                rows = typed(batch, header, layout, only or {})
+                rows = typed(batch, layout, only or {})
             except RowFault as fault:
                 raise fault.message(file.name, rows_before) from None
             self.kept[name] += len(rows)

@@ -130,11 +130,13 @@ def _unpacker(entry: _Entry) -> tuple[Callable[[bytes], bytes], Callable[[], boo
         plain = isal_zlib.decompressobj(-15)
         return plain.decompress, lambda: plain.eof
     if entry.method == _DEFLATE64:
-        enhanced = inflate64.Inflater()
+        enhanced, buffer = inflate64.Inflater(), bytearray(_CHUNK_BYTES)
 
         def inflate(chunk: bytes) -> bytes:
+            # inflate64 1.0.4 never releases what it is given, so it is given one buffer throughout.
+            buffer[: len(chunk)] = chunk
             try:
-                return enhanced.inflate(chunk)
+                return enhanced.inflate(buffer if len(chunk) == len(buffer) else chunk)
             except ValueError:
                 raise BadZipFile from None
 
