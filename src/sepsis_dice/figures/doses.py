@@ -49,18 +49,29 @@ def _grids(strata: list[pl.DataFrame], labels: Mapping[str, str], factors: list[
     figure, panels = style.new_figure(
         len(labels), len(strata), panel=(2.9, 2.6), sharex=True, sharey=True
     )
-    down, across = (strata[0][factor].unique(maintain_order=True) for factor in factors)
+    (down_title, down), (across_title, across) = (_axis(strata[0][name]) for name in factors)
     for row, (column, label) in zip(panels, labels.items(), strict=True):
         for axes, stratum in zip(row, strata, strict=True):
             _grid(axes, stratum[column].to_numpy().reshape(len(down), len(across)))
             axes.set_title(f"{style.short(label, 24)}\n{_title(stratum, ', ')}", size=8.5)
-            axes.set_xticks(range(len(across)), map(style.short, across), rotation=40, ha="right")
-        row[0].set_yticks(range(len(down)), map(style.short, down))
-        row[0].set_ylabel(style.short(factors[0].removeprefix("label_").capitalize()))
+            axes.set_xticks(range(len(across)), across, rotation=40, ha="right")
+        row[0].set_yticks(range(len(down)), down)
+        row[0].set_ylabel(down_title)
     for axes in panels[-1]:
-        axes.set_xlabel(style.short(factors[1].removeprefix("label_").capitalize()))
+        axes.set_xlabel(across_title)
     figure.suptitle("Share of decisions, %; a dot is withheld", size=9)
     return figure
+
+
+def _axis(labels: pl.Series) -> tuple[str, list[str]]:
+    """One drug's title and levels. A unit that all levels end in moves to the title."""
+    title, levels = (
+        labels.name.removeprefix("label_").capitalize(),
+        labels.unique(maintain_order=True),
+    )
+    if levels.str.ends_with(unit := " " + levels[0].rpartition(" ")[2]).all():
+        title, levels = f"{title},{unit}", levels.str.strip_suffix(unit)
+    return style.short(title), list(map(style.short, levels))
 
 
 def _grid(axes: Axes, shares: np.ndarray) -> None:
