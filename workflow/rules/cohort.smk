@@ -14,7 +14,7 @@ if SETTINGS.source_kind != "table":
             concepts=SETTINGS.cohort.concepts or [],
         output:
             stays="results/cohort/stays.parquet",
-            flow="results/cohort/flow.parquet",
+            flow="results/cohort/source_flow.parquet",
             quality="results/cohort/quality.parquet",
         log:
             "logs/build_cohort.log",

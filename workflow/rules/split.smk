@@ -8,7 +8,7 @@ if OWN_TABLE:
             table=SETTINGS.table,
         output:
             stays="results/cohort/stays.parquet",
-            flow="results/cohort/flow.parquet",
+            flow="results/cohort/source_flow.parquet",
             actions="results/cohort/actions.parquet",
         log:
             "logs/read_own_table.log",
@@ -28,7 +28,7 @@ rule split_patients:
     """Assign each patient to training, validation or test, keep the eligible stays, and bin doses."""
     input:
         stays="results/cohort/stays.parquet",
-        flow="results/cohort/flow.parquet",
+        flow="results/cohort/source_flow.parquet",
     output:
         **({} if OWN_TABLE else {"actions": "results/cohort/actions.parquet"}),
         steps="results/cohort/steps.parquet",

@@ -24,6 +24,7 @@ class Doses:
 
     time: np.ndarray
     amount: np.ndarray
+    drug: np.ndarray
     every: np.ndarray
     gap: np.ndarray  # to the same drug's next dose in the stay; infinite after the last
 
@@ -36,6 +37,11 @@ class Doses:
         """A course's first dose, or one of another amount."""
         changed = ~np.isclose(self.amount, np.roll(self.amount, 1), rtol=_SAME_AMOUNT)
         return self.opens_course | changed
+
+    @property
+    def preparation(self) -> np.ndarray:
+        """One number for each drug and amount."""
+        return self.drug * 4096 + np.round(np.log(self.amount) / _SAME_AMOUNT).astype(np.int64)
 
 
 def doses_of(rows: Administrations) -> Doses:
@@ -54,7 +60,7 @@ def doses_of(rows: Administrations) -> Doses:
     row, time, same = row[kept], time[kept], same[kept]
     follows = np.roll(same, -1) & (stay_of(np.roll(time, -1)) == stay_of(time))
     gap = np.where(follows, np.roll(time, -1) - time, np.inf)
-    return Doses(time, amount, np.where(infused, HOUR, rows.every)[row], gap)
+    return Doses(time, amount, rows.drug[row], np.where(infused, HOUR, rows.every)[row], gap)
 
 
 def _nearest(gap: np.ndarray) -> np.ndarray:
@@ -97,34 +103,30 @@ def so_far(doses: Doses, moments: np.ndarray) -> SoFar:
 
 @dataclass(frozen=True)
 class Habits:
-    """How often an extract's clinicians give each amount at each interval."""
+    """How often an extract's clinicians give each amount of each drug at each interval."""
 
-    amounts: np.ndarray
-    counts: np.ndarray  # (amounts, intervals)
+    preparations: np.ndarray
+    counts: np.ndarray  # (preparations, intervals)
 
-    def chances(self, amount: np.ndarray) -> np.ndarray:
-        counts = self.counts[np.searchsorted(self.amounts, _rounded(amount))]
+    def chances(self, doses: Doses) -> np.ndarray:
+        counts = self.counts[np.searchsorted(self.preparations, doses.preparation)]
         # An amount that nobody was given twice is taken to be daily.
         counts = counts + np.where(INTERVALS == DAY, 0.02, 0.001)
         return counts / counts.sum(axis=1, keepdims=True)
 
 
-def _rounded(amount: np.ndarray) -> np.ndarray:
-    return np.round(np.log(amount) / _SAME_AMOUNT)
-
-
 def habits_of(doses: Doses) -> Habits:
     """Each order counts once, by the median of its gaps."""
-    amounts, amount = np.unique(_rounded(doses.amount), return_inverse=True)
-    counts = np.zeros((len(amounts), len(INTERVALS)))
+    preparations, preparation = np.unique(doses.preparation, return_inverse=True)
+    counts = np.zeros((len(preparations), len(INTERVALS)))
     within = np.flatnonzero(~np.roll(doses.opens_order, -1))
     order = _since(doses.opens_order)[within]
     opened, first, size = np.unique(order, return_index=True, return_counts=True)
     gaps = doses.gap[within][np.lexsort((doses.gap[within], order))]
     # An order's first gap alone is poor evidence.
     weight = np.where(size > 1, 1, 0.1)
-    np.add.at(counts, (amount[opened], _nearest(gaps[first + size // 2])), weight)
-    return Habits(amounts, counts)
+    np.add.at(counts, (preparation[opened], _nearest(gaps[first + size // 2])), weight)
+    return Habits(preparations, counts)
 
 
 @dataclass(frozen=True)
@@ -169,7 +171,7 @@ def _likeliest_intervals(doses: Doses, habits: Habits, luck: np.ndarray) -> np.n
     # The gap before another amount says little: a new order need not wait for the old one.
     last = np.roll(opens, -1)
     score = np.where((timed & ~last)[:, None], fit, 0)
-    chances = habits.chances(doses.amount)
+    chances = habits.chances(doses)
     score[opens] += np.log(chances[opens])
     switch = np.log(0.002) * (1 - np.eye(len(INTERVALS)))
     came_from = np.zeros(score.shape, int)
