@@ -4,13 +4,18 @@ import csv
 import tempfile
 from pathlib import Path
 
+import numpy as np
+
 from sepsis_dice.amsterdam.concepts import load_concepts
 from sepsis_dice.amsterdam.reading.ingest import ingest
 from sepsis_dice.amsterdam.records import open_records
 from sepsis_dice.amsterdam.source import source_of
 from sepsis_dice.amsterdam.synthetic.legacy_files import COLUMNS
+from sepsis_dice.icu.chart import whole_chart
 from sepsis_dice.icu.cohort import build_cohort
 from sepsis_dice.icu.settings import CohortSettings
+from sepsis_dice.icu.state import states
+from sepsis_dice.icu.treatment import treatment_of
 
 HOUR = 3_600_000
 PLATELETS, CREATININE, PRESSURE, HEART_RATE, URINE = 9964, 9941, 6642, 6640, 8794
@@ -105,8 +110,19 @@ class Handmade:
                 writer.writerows(rows)
         return self.folder
 
-    def cohort(self, **settings):
-        return cohort_of(self.write(), self.folder.parent, **settings)
+    def cohort(self, file_rows=None, treatment="steroid", **settings):
+        """In the thesis' whole days unless `cut` says otherwise, since those are easy to add up."""
+        settings = CohortSettings(**{"cut": "thesis"} | settings)
+        records = read(self.write(), self.folder.parent)
+        self.source = source_of(records, load_concepts(settings.concepts), file_rows)
+        return build_cohort(self.source, settings, treatment_of(treatment, settings))
+
+    def state(self, *hours, step_hours=24):
+        """The first stay's state at these hours."""
+        records = read(self.write(), self.folder.parent)
+        chart = whole_chart(source_of(records, load_concepts()))
+        at = np.round(np.array(hours) * HOUR).astype(int)
+        return states(chart, np.zeros(len(at), int), at, step_hours)
 
     def stays(self, **settings):
         return self.cohort(**settings).stays

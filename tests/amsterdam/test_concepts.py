@@ -34,7 +34,7 @@ def test_a_users_file_adds_and_amends(icu, tmp_path):
         ("drugs: {corticosteroid: {items: {7106: {factor: -1}}}}", "factor"),
         ("measurements: {'a b': {items: {}}}", "a b"),
         ("measurements: {gcs: {items: {}}}", "gcs is taken"),
-        ("- 1", "expected keys"),
+        ("- 1", "holds no settings"),
         ("a: [", "line"),
     ],
 )
@@ -62,3 +62,16 @@ def test_items_agree_with_the_dictionary():
                 row["concept"],
                 pytest.approx(float(row["factor"]), 1e-3),
             )
+
+
+def test_a_users_own_names_and_items_go_before_the_readers(icu, tmp_path):
+    path = tmp_path / "mine.yaml"
+    path.write_text(
+        "scales: {treatment_limit: {items: {10673: {name: Beleid, any_choice: 7}}}}\n"
+        "drugs: {fluid: {kind: mass, items: {1234: {name: Mine}}}}\n"
+    )
+    icu.septic().choice(10673, 1, 2, value="II").drug(1234, 1, 30).drug(7293, 1, 500, "ml")
+    stays = icu.stays(concepts=str(path))
+    assert stays["x_treatment_limit_max", "x_fluid_sum"].row(0) == (7, 30)
+    path.write_text("# nothing yet\n")
+    assert load_concepts(path) == load_concepts()

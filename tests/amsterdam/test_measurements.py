@@ -4,10 +4,12 @@ import numpy as np
 import pytest
 from pytest import approx
 
-from sepsis_dice.amsterdam.quality import warn_about_gaps
+from sepsis_dice.icu.quality import warn_about_gaps
+from sepsis_dice.icu.treatment import treatment_of
 from tests.amsterdam.handmade import (
     CREATININE,
     HEART_RATE,
+    HOUR,
     HYDROCORTISONE,
     NORADRENALINE,
     PLATELETS,
@@ -75,10 +77,10 @@ def test_which_fio2_goes_with_a_gas(icu):
     gas().number(FIO2, 6.9, 40).number(FIO2, 8.3, 40)  # both too far: room air
     gas().number(8845, 7.9, 7).choice(8189, 7.9, 7)  # nasal
     gas().number(8845, 7.9, 7).choice(8189, 7.9, 17)  # reservoir, which is no support
-    gas(23.9).number(FIO2, 24.05, 100)  # taken after the decision
+    gas(23.9).number(FIO2, 24.05, 100)  # settled after the decision
     icu.septic().number(PAO2, 8, 49)
-    assert icu.first("pf_ratio_min") == [210, 140, 120, 400, 240, 120, 400, None]
-    assert icu.first("sofa_respiration") == [2, 3, 3, 0, 2, 2, 0, None]
+    assert icu.first("pf_ratio_min") == [210, 140, 120, 400, 240, 120, None, None]
+    assert icu.first("sofa_respiration") == [2, 3, 3, 0, 2, 2, None, None]
 
 
 @pytest.mark.parametrize("order", [1, -1])
@@ -105,7 +107,7 @@ def test_steroid_is_what_was_given_in_its_own_unit(icu):
     cohort = icu.cohort()
     assert cohort.stays["x_previous_dose"].to_list() == [0, 90, 0, 0]
     assert cohort.stays["action"].to_list() == [1, 0, 0, 0]
-    assert cohort.daily.tally.units == {("corticosteroid", "ml"): 1}
+    assert icu.source.tally.units == {("corticosteroid", "ml"): 1}
 
 
 def test_an_infusion_is_shared_between_days(icu):
@@ -142,7 +144,7 @@ def test_urine(icu):
         (450, 3),
         (2500, 0),
     ]
-    assert np.isnan(cohort.daily.values["sofa_renal"][-1])  # the part day
+    assert icu.state(12, 24)["x_sofa_renal"].to_list() == [0, 3]  # not over part of a day
 
 
 def test_the_monitors_breathing_rate_only_fills_gaps(icu):
@@ -164,7 +166,7 @@ def test_every_dropped_row_is_counted(icu):
     icu.number(PLATELETS, 1, 10, unitid=63).number(PLATELETS, 0, 10, measuredat=-1899)
     icu.number(PLATELETS, 1, 10, admissionid=77).number(PLATELETS, 101, 10)
     cohort = icu.cohort()
-    rows = cohort.daily.tally.rows
+    rows = icu.source.tally.rows
     assert {fate: count for (name, fate), count in rows.items() if name == "platelets"} == {
         "used": 1,
         "out of range": 1,
@@ -182,7 +184,51 @@ def test_a_concept_that_matches_nothing_is_named_and_not_zero(icu, tmp_path, cap
     concepts.write_text("drugs: {noradrenaline: {items: {7229: null, 8676: {name: Norepi}}}}")
     icu.septic().pump(NORADRENALINE, 2, 0.9)
     cohort = icu.cohort(concepts=str(concepts))
-    warn_about_gaps(cohort)
+    warn_about_gaps(cohort, icu.source.tally, treatment_of())
     assert "noradrenaline" in caplog.text
     assert cohort.stays["x_noradrenaline_max"].is_null().all()
     assert "noradrenaline" not in icu.cohort().unmatched
+
+
+def test_total_and_shock(icu):
+    for lactate in (2, 2.1):
+        icu.septic().number(9945, 1, 33).pump(7178, 2, 1).number(10053, 3, lactate)
+    icu.septic().number(10053, 3, 9).number(6679, 4, 69)
+    assert icu.first("sofa") == [6, 6, 3]
+    assert icu.first("shock") == [0, 1, 0]
+
+
+def test_a_physicians_coma_score_outweighs_a_nurses(icu):
+    coma_score(icu.septic(), 2, eyes=4, motor=6, verbal=5, registeredby="ICV_IC-Verpleegkundig")
+    coma_score(icu, 9, registeredby="ICV_Medisch")
+    assert icu.state(8, 10)["x_sofa_brain", "x_gcs_min"].rows() == [(4, 3), (0, 3)]
+
+
+def test_a_correction_counts_from_when_it_was_saved(icu):
+    coma_score(icu.septic(), 3, eyes=4, motor=6, verbal=5, saved=1)
+    icu.choice(6734, 3, 1, saved=5)
+    rows = icu.state(3.5, 6, 9)["x_gcs_min", "x_gcs_max", "x_gcs_last"].rows()
+    assert rows == [(None, None, None), (3, 3, 3), (8, 8, 8)]
+
+
+def test_a_result_counts_from_when_it_was_reported(icu):
+    icu.septic().number(10053, 2, 6, registeredat=5 * HOUR, islabresult=1)
+    icu.number(10053, 3, 4, registeredat=7 * HOUR // 2, islabresult=1)
+    rows = icu.state(3, 4, 6)["x_lactate_last", "x_lactate_max"].rows()
+    assert rows == [(None, None), (4, 4), (4, 6)]  # the slow result is of the older sample
+
+
+def test_limits_on_treatment_stand_until_they_change(icu):
+    icu.septic().choice(10673, 2, 2, value="II").choice(10673, 60, 3, value="III")
+    assert icu.state(1, 50, 61)["x_treatment_limit"].to_list() == [0, 1, 2]
+
+
+def test_a_list_item_marks_venous_gases_too(icu):
+    icu.septic().number(PAO2, 1, 55).choice(7432, 1, 2, value="Centrale lijn")
+    icu.number(PAO2, 2, 90).choice(7432, 2, 1, value="Arterieel")
+    assert icu.first("pao2_min") == [90]
+
+
+def test_vasopressors_add_up_in_noradrenaline_equivalents(icu):
+    icu.septic().pump(NORADRENALINE, 2, 0.9).pump(7179, 2, 45)  # 10 µg/kg/min of dopamine
+    assert icu.state(2.5, 4)["x_vasopressor_last"].to_list() == approx([0.3, 0])

@@ -1,11 +1,10 @@
 import polars as pl
 
-from sepsis_dice.amsterdam.concepts import load_concepts
-from sepsis_dice.amsterdam.quality import quality_table
 from sepsis_dice.amsterdam.reading.ingest import ingest
-from sepsis_dice.amsterdam.records import open_records
-from sepsis_dice.amsterdam.steps import build_cohort
+from sepsis_dice.amsterdam.source import open_source
 from sepsis_dice.figures.data_quality import data_quality
+from sepsis_dice.icu.cohort import build_cohort
+from sepsis_dice.icu.quality import quality_table
 from sepsis_dice.icu.settings import CohortSettings
 
 
@@ -15,8 +14,9 @@ def texts(figure):
 
 def test_every_row_of_the_files_is_accounted_for(legacy_files, tmp_path):
     rows = ingest(legacy_files, tmp_path / "records")
-    cohort = build_cohort(open_records(tmp_path / "records"), load_concepts(), CohortSettings())
-    quality = quality_table(cohort, load_concepts(), CohortSettings(), rows)
+    source = open_source(tmp_path / "records", CohortSettings())
+    cohort = build_cohort(source, CohortSettings())
+    quality = quality_table(cohort, source, rows)
     assert quality.filter(measure="read")["value"].sum() == sum(rows.values()) - rows["admissions"]
     doses = quality.filter(section="dose", measure="decisions")["value"]
     assert doses.sum() == cohort.stays["action"].count()
@@ -25,9 +25,9 @@ def test_every_row_of_the_files_is_accounted_for(legacy_files, tmp_path):
 
 def test_the_real_row_counts_bring_the_published_figures(icu):
     icu.septic(destination="Overleden").pump(7229, 2, 0.9).number(10053, 3, 4)
-    cohort = icu.septic().septic(location="MC").scored(patientid=1).cohort()
     rows = {"admissions": 23_106, "numericitems": 12}
-    quality = quality_table(cohort, load_concepts(), CohortSettings(), rows)
+    cohort = icu.septic().septic(location="MC").scored(patientid=1).cohort(rows)
+    quality = quality_table(cohort, icu.source, rows)
     beside = quality.filter(section="published").pivot("measure", index="name", values="value")
     assert beside.select(pl.exclude("name")).rows()[1:] == [
         (12, 977_625_612),
@@ -41,5 +41,5 @@ def test_the_real_row_counts_bring_the_published_figures(icu):
     ]
     shown = texts(data_quality(quality))
     assert "977,625,612" in shown
-    assert "Concepts without a usable row" in shown and "heart_rate" in shown
+    assert "Concepts without a usable row" in shown and "abp_systolic" in shown
     assert "<10 (<10 lost)" in shown and "hidden" in shown

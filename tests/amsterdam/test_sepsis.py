@@ -2,8 +2,7 @@
 
 import pytest
 
-from sepsis_dice.amsterdam.sepsis import episodes
-from tests.amsterdam.handmade import CEFTRIAXONE, PLATELETS
+from tests.amsterdam.handmade import CEFTRIAXONE, HOUR, PLATELETS
 
 MEROPENEM, CIPROFLOXACIN, METRONIDAZOLE = 8127, 6948, 7187
 CEFOTAXIME, VANCOMYCIN, ERYTHROMYCIN = 6919, 7064, 7208
@@ -69,5 +68,24 @@ def test_prophylaxis_is_no_infection(icu):
 def test_a_new_episode_needs_three_days(icu):
     icu.septic(hours=200)
     given(icu, CEFTRIAXONE, 2, 4).number(PLATELETS, 50, 90).number(PLATELETS, 100, 90)
-    cohort = icu.cohort()
-    assert episodes(cohort.daily, cohort.sepsis).tolist() == [0, 4]
+    flow = icu.cohort({"admissions": 23_106}).flow
+    ours = {name: count for _, name, whose, count in icu.source.quality(flow) if whose == "ours"}
+    assert (ours["Sepsis episodes"], ours["Sepsis at admission"]) == (2, 1)
+
+
+def test_planned_surgery_shows_in_the_specialty(icu):
+    for specialty, urgency in (("Vaatchirurgie", 0), ("Vaatchirurgie", 1), ("Neurologie", 0)):
+        icu.septic(specialty=specialty, urgency=urgency).choice(13120, 99, 1)
+    assert list(icu.first_decisions()) == [2, 3]
+
+
+def test_sepsis_is_known_within_an_hour_of_its_last_sign(icu):
+    icu.septic()  # at the antibiotic
+    given(icu.scored(), CEFTRIAXONE, 0).number(PLATELETS, 6.5, 90)
+    given(icu.scored(), CEFTRIAXONE, 0)
+    icu.number(PLATELETS, 6.5, 90, registeredat=19 * HOUR // 2, islabresult=1)
+    given(icu.scored(), CEFTRIAXONE, 0).number(PLATELETS, 26.5, 90)
+    cohort = icu.cohort(cut="matched")
+    onset = cohort.onsets["onset"] / HOUR
+    assert onset.to_list() == pytest.approx([0.2, 7, 10, 27], abs=1e-3)
+    assert (cohort.stays.filter(step=0)["time"] / HOUR - onset).is_between(0, 8).all()

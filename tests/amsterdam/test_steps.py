@@ -1,4 +1,4 @@
-"""Decisions, actions, outcomes and exclusions."""
+"""From the files to the thesis' steps, outcomes and exclusions; and no state sees ahead."""
 
 import numpy as np
 import polars as pl
@@ -7,16 +7,19 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from polars.testing import assert_frame_equal
 
+from sepsis_dice.amsterdam.concepts import load_concepts
 from sepsis_dice.amsterdam.records import DAY, HOUR, Records
-from sepsis_dice.amsterdam.steps import build_cohort
+from sepsis_dice.amsterdam.source import source_of
 from sepsis_dice.cohort.settings import Split
 from sepsis_dice.cohort.split import split_by_patient
 from sepsis_dice.errors import InputError
 from sepsis_dice.icu import feature_sets
+from sepsis_dice.icu.chart import whole_chart
+from sepsis_dice.icu.cohort import build_cohort
 from sepsis_dice.icu.settings import CohortSettings
+from sepsis_dice.icu.state import features_of, states
+from sepsis_dice.icu.treatment import TREATMENTS, treatment_of
 from tests.amsterdam.handmade import CEFTRIAXONE, HEART_RATE, HYDROCORTISONE, PLATELETS, URINE
-
-STATE = pl.exclude("action", "reward", "terminal")
 
 
 def test_each_edge_belongs_to_the_bin_below(icu):
@@ -111,26 +114,56 @@ def test_the_feature_sets_nest(world):
     assert {*sets[0], *sets[1], *roles} <= set(sets[2])
 
 
-@settings(max_examples=8, derandomize=True, deadline=None)
-@given(day=st.integers(1, 5), hours=st.sampled_from([24, 8]), seed=st.integers(0, 99))
-def test_nothing_after_a_decision_changes_its_state_or_the_cohort(world, day, hours, seed):
-    records, rng = world.extract.records(), np.random.default_rng(seed)
-    moments = records.admissions.select("stay", cut=pl.col("admitted") + day * DAY)
+def rewritten(records, cuts, seed):
+    """The same extract until each stay's `cut`, and another one after it."""
+    rng = np.random.default_rng(seed)
 
-    def rewritten(table):
-        rows = pl.concat(records.batches(table)).join(moments, "stay")
-        later = pl.col("time" if "time" in rows.columns else "start") >= pl.col("cut")
+    def batches(table):
+        rows = pl.concat(records.batches(table)).join(cuts, "stay")
+        later = pl.max_horizontal(pl.col("^(time|start|reported|updated)$")) > pl.col("cut")
         future = rows.filter(later).sample(fraction=0.7, seed=seed)
         noise = pl.Series(rng.uniform(0.2, 3, len(future)))
         future = future.with_columns(pl.col("^(value|amount|dose|fluid_in|fluid_out)$") * noise)
         return [pl.concat([rows.filter(~later), future], how="vertical_relaxed").cast(rows.schema)]
 
-    def states(records):
-        stays = build_cohort(records, world.concepts, CohortSettings(step_hours=hours)).stays
-        return stays.filter(pl.col("x_day") <= day).select(STATE)
-
-    admissions = records.admissions.with_columns(
-        died=~pl.col("died"),
-        discharged=pl.col("discharged") + (pl.col("discharged") > moments["cut"]) * 3 * DAY,
+    admissions = records.admissions.join(cuts, "stay", maintain_order="left").with_columns(
+        died=~pl.col("died"), discharged=pl.col("discharged") + 3 * DAY
     )
-    assert_frame_equal(states(records), states(Records(admissions, rewritten)), check_exact=True)
+    return Records(admissions, batches)
+
+
+@settings(max_examples=10, derandomize=True, deadline=None)
+@given(
+    treatment=st.sampled_from(list(TREATMENTS)),
+    hours=st.sampled_from([24, 8, 4]),
+    seed=st.integers(0, 99),
+)
+def test_nothing_known_after_a_decision_changes_its_state(world, treatment, hours, seed):
+    records, concepts = world.extract.records(), load_concepts()
+    chosen = CohortSettings(step_hours=hours)
+    cohort = build_cohort(source_of(records, concepts), chosen, treatment_of(treatment, chosen))
+    rows = cohort.stays.sample(fraction=1, shuffle=True, seed=seed)
+    rows = rows.unique("episode", keep="first").sort("episode")
+    cuts = rows.select(stay="episode", cut="time")
+    source = source_of(rewritten(records, cuts, seed), concepts)
+    chart = whole_chart(source)
+    again = states(chart, np.arange(len(rows)), rows["time"].to_numpy() - chart.admitted, hours)
+    compared = [name for name in again.columns if name not in features_of(cohort.unmatched)]
+    assert_frame_equal(rows[compared], again[compared], check_exact=True)
+
+
+@settings(max_examples=4, derandomize=True, deadline=None)
+@given(day=st.integers(1, 5), hours=st.sampled_from([24, 8]), seed=st.integers(0, 99))
+def test_nor_does_it_change_who_has_entered(world, day, hours, seed):
+    records, concepts = world.extract.records(), load_concepts()
+    cuts = records.admissions.select("stay", cut=pl.col("admitted") + day * DAY)
+    stayed = records.admissions["discharged"] > cuts["cut"] + DAY
+    cuts = cuts.filter(stayed)
+
+    def entered(records):
+        onsets = build_cohort(source_of(records, concepts), CohortSettings(step_hours=hours)).onsets
+        return onsets.filter(pl.col("onset") <= day * DAY).join(
+            cuts, left_on="episode", right_on="stay", how="semi", maintain_order="left"
+        )
+
+    assert_frame_equal(entered(records), entered(rewritten(records, cuts, seed)))

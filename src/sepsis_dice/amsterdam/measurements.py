@@ -99,5 +99,6 @@ class Measurements:
             for rows in (gases, first)
         )
         for name, count in zip(self.items.concepts, (read - kept).tolist(), strict=True):
-            self.tally.set_aside(name, count)
+            if count:
+                self.tally.set_aside(name, count)
         return first

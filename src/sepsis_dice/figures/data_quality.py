@@ -91,14 +91,18 @@ def _flow(axes: Axes, flow: pl.DataFrame) -> None:
 
 
 def _doses(axes: Axes, doses: pl.DataFrame) -> None:
-    hidden = cells_to_hide(doses["patients"].to_numpy())
-    share = np.where(hidden, 0, 100 * doses["decisions"] / max(doses["decisions"].sum(), 1))
-    bars = axes.bar(range(len(doses)), share, color=BLUE)
-    labels = ["hidden" if hide else f"{s:.0f}%" for s, hide in zip(share, hidden, strict=True)]
-    axes.bar_label(bars, labels, fontsize=8)
-    axes.set_xticks(range(len(doses)), doses["name"].str.replace(" to", "\nto"), fontsize=8)
-    axes.set(title="Doses given", xlabel="Hydrocortisone (mg per 24 h)", ylabel="Decisions (%)")
-    axes.grid(axis="x", visible=False)
+    """Each name is a drug and one of its levels."""
+    doses = doses.with_row_index().with_columns(drug=pl.col("name").str.extract(r"^(.*): "))
+    for levels, colour in zip(doses.partition_by("drug"), (BLUE, SKY), strict=False):
+        hidden = cells_to_hide(levels["patients"].to_numpy())
+        share = np.where(hidden, 0, 100 * levels["decisions"] / max(levels["decisions"].sum(), 1))
+        labels = ["hidden" if hide else f"{s:.0f}%" for s, hide in zip(share, hidden, strict=True)]
+        axes.bar_label(
+            axes.barh(levels["index"], share, color=colour), labels, padding=2, fontsize=8
+        )
+    names = doses["name"].str.replace(": ", "\n" if doses["drug"].n_unique() > 1 else ": ")
+    _label_bars(axes, names, "Doses set", "Decisions (%)")
+    axes.margins(x=0.15)
 
 
 def _notes(axes: Axes, quality: pl.DataFrame, concepts: pl.DataFrame) -> None:

@@ -1,6 +1,7 @@
 """From a source's events to one row per decision, with every exclusion counted."""
 
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,12 +11,13 @@ import polars as pl
 from sepsis_dice.errors import InputError
 from sepsis_dice.icu import moments, sofa
 from sepsis_dice.icu.chart import Chart, read_charts
+from sepsis_dice.icu.concepts import Concept
 from sepsis_dice.icu.events import DAY, HOUR, LONGEST_STAY, STAYS, Source, conform
 from sepsis_dice.icu.feature_sets import PLACEBO_SIGNALS, THESIS_16, THESIS_50
 from sepsis_dice.icu.outcomes import OUTCOME_COLUMNS, check_outcome, outcomes
 from sepsis_dice.icu.regimens import Habits, doses_of, habits_of
 from sepsis_dice.icu.settings import CohortSettings
-from sepsis_dice.icu.state import features_of, states, summarised_states
+from sepsis_dice.icu.state import days, features_of, states, summarised_states
 from sepsis_dice.icu.treatment import Treatment, bin_actions, treatment_of
 from sepsis_dice.icu.windows import stay_of, time_of
 
@@ -72,6 +74,15 @@ def build_cohort(
     )
 
 
+def feature_names(concepts: Mapping[str, Concept], treatment: Treatment) -> list[str]:
+    """The `x_*` columns that a source with these concepts gives, under either cut."""
+    nobody = Chart(pl.DataFrame(schema=STAYS), pl.DataFrame(), pl.DataFrame(), concepts)
+    none = np.empty(0, np.int64)
+    matched = states(nobody, none, none, treatment.step_hours, treatment.courses)
+    summarised = summarised_states(nobody, none, treatment.step_hours)
+    return list(dict.fromkeys([*matched.columns, *summarised.columns, *THESIS_16, *THESIS_50]))
+
+
 def _flow(remaining: Counter[str]) -> pl.DataFrame:
     counts = list(remaining.values())
     lost = [counts[0], *-np.diff(counts)]
@@ -118,6 +129,7 @@ def _decisions(
         *(pl.Series(name, dose) for name, dose in zip(doses, found.doses, strict=True)),
         moment=found.moments,
         undosed_until=found.undosed_until,
+        x_day=pl.Series(days(found.dated), dtype=pl.Float32),
         time=pl.col("admitted") + time_of(found.moments),
     )
     rows = _ended(rows, doses, settings)
@@ -129,7 +141,7 @@ def _decisions(
     unseen = _unseen(chart, at + (treatment.cut == "matched"), rows["undosed_until"].to_numpy())
     keys = rows.select(pl.col("stay").alias("episode"), "patient", "step", "time")
     results = rows.select("action", "reward", "terminal", *doses, *OUTCOME_COLUMNS)
-    return keys.hstack(state).hstack(results).hstack(unseen)
+    return keys.hstack(state.with_columns(rows["x_day"])).hstack(results).hstack(unseen)
 
 
 def _ended(rows: pl.DataFrame, doses: list[str], settings: CohortSettings) -> pl.DataFrame:

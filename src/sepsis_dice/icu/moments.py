@@ -23,6 +23,7 @@ class Decisions:
     moments: np.ndarray  # sorted
     doses: list[np.ndarray]  # one for each factor
     undosed_until: np.ndarray  # what was measured by this moment came before the dose
+    dated: np.ndarray  # the moment that `x_day` gives
 
 
 def _uniform(*keys: np.ndarray) -> np.ndarray:
@@ -86,7 +87,7 @@ def in_courses(
     stay = stay_of(moments)
     moments = moments[(time_of(moments) >= onset[stay]) & (time_of(settled) < chart.length[stay])]
     levels = [np.round(in_force(r.start, r.stop, r.daily_dose, moments), 2) for r in regimens]
-    return Decisions(moments, levels, moments)
+    return Decisions(moments, levels, moments, moments)
 
 
 def titrated(chart: Chart, onset: np.ndarray, treatment: Treatment) -> Decisions:
@@ -102,7 +103,8 @@ def titrated(chart: Chart, onset: np.ndarray, treatment: Treatment) -> Decisions
     moments, changed = moments[stayed], changed[stayed]
     set_in = Windows(moments, moments + np.where(changed, SETTLE + 1, 0))
     doses = [_set(chart, factor.concept, set_in, treatment) for factor in treatment.factors]
-    return Decisions(moments, doses, moments)
+    # Dated by the window, or a day an hour later than usual would say that nothing changed.
+    return Decisions(moments, doses, moments, opens[stayed])
 
 
 def _rates(chart: Chart, concept: str) -> np.ndarray:
@@ -155,4 +157,4 @@ def on_a_grid(chart: Chart, onset: np.ndarray, treatment: Treatment) -> Decision
     if len(seen):
         drawn = np.quantile(seen, _uniform(chart.ids[stay], number)).astype(np.int64)
         first_dose = np.where(first_dose < step, first_dose, drawn)
-    return Decisions(moments, doses, moments + first_dose)
+    return Decisions(moments, doses, moments + first_dose, moments)

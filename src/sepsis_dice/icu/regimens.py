@@ -15,6 +15,7 @@ INTERVALS = np.array([4, 6, 8, 12, 24]) * HOUR
 OVERDUE = 1.75
 _SAME_DOSE = 30 * MINUTE  # two ampoules, charted apart
 _SAME_AMOUNT = 0.05
+_COMMON = 0.1
 _LONGEST_GAP = OVERDUE * DAY
 
 
@@ -151,7 +152,10 @@ def regimen_of(doses: Doses, habits: Habits, luck: np.ndarray) -> Regimen:
     start = np.where(continues, np.roll(stop, 1), doses.time)
     daily = doses.amount * DAY / interval
     same = continues & np.isclose(daily, np.roll(daily, 1), rtol=_SAME_AMOUNT)
-    settled = doses.time + (OVERDUE * interval).astype(np.int64)
+    # After one dose, a wait for the next could belong to any schedule that is common for it.
+    common = (INTERVALS * (habits.chances(doses) > _COMMON)).max(axis=1)
+    wait = np.where(doses.opens_order & (doses.every == 0), np.maximum(interval, common), interval)
+    settled = doses.time + (OVERDUE * wait).astype(np.int64)
     return Regimen(start, stop, daily, settled, np.append(start[~same], stop[~goes_on]))
 
 

@@ -31,7 +31,7 @@ class CohortSettings(Section):
         "Empty takes the treatment's own: 24 for steroid, 4 for fluids-vasopressors.",
     )
     dose_edges: list[float] | dict[str, list[float]] | None = Field(
-        [0.0, 100.0, 200.0, 300.0],
+        None,
         description="Upper edges, inclusive, of the dose bins; one more bin lies above the last. "
         "With two drugs, a list under each one's name. Empty takes 0, 100, 200 and 300 mg "
         "hydrocortisone per 24 hours for steroid, and otherwise the training patients' quartiles.",
@@ -81,7 +81,3 @@ class CohortSettings(Section):
             if not (edges and edges[0] >= 0 and all(low < high for low, high in pairwise(edges))):
                 raise ValueError("must rise strictly, from 0 or above")
         return parsed
-
-    @property
-    def n_actions(self) -> int:
-        return len(self.dose_edges or ()) + 1

@@ -65,9 +65,13 @@ def features_of(concepts: Collection[str]) -> set[str]:
     return {f"x_{name}" for name in (*names, *concepts)}
 
 
+def days(moments: np.ndarray) -> np.ndarray:
+    """In whole hours, since doses fall at certain minutes of the hour and reviews at any."""
+    return time_of(moments) // HOUR / 24
+
+
 def _table(chart: Chart, windows: Windows, values: dict[str, np.ndarray]) -> pl.DataFrame:
-    # In whole hours, since doses fall at certain minutes of the hour and reviews at any.
-    values = {"day": time_of(windows.closes) // HOUR / 24} | values
+    values = {"day": days(windows.closes)} | values
     static = chart.stays.select(pl.col(_FROM_ADMISSION).cast(pl.Float32).name.prefix("x_"))
     dynamic = {
         f"x_{name}": column.astype(np.float32, copy=False) for name, column in values.items()

@@ -137,8 +137,7 @@ def treatment_of(
             f"Setting treatment: {choice!r} is unknown. Choose {' or '.join(TREATMENTS)}, "
             "or name your own drugs, as in {drugs: [furosemide]}."
         )
-    given = settings.dose_edges if "dose_edges" in settings.model_fields_set else None
-    edges = _edges_by_factor(given, [factor.name for factor in chosen.factors])
+    edges = _edges_by_factor(settings.dose_edges, [factor.name for factor in chosen.factors])
     factors = [f.model_copy(update={"edges": edges.get(f.name, f.edges)}) for f in chosen.factors]
     step_hours = settings.step_hours or chosen.step_hours
     return chosen.model_copy(

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from sepsis_dice.amsterdam import sofa
+from sepsis_dice.icu import sofa
 
 NAN = float("nan")
 
@@ -14,8 +14,8 @@ def scores(component, *columns):
 
 def test_respiration():
     ratios = [400, 399.9, 300, 299.9, 200, 199.9, 100, 99.9]
-    assert scores(sofa.respiration, ratios, True) == [0, 1, 1, 2, 2, 3, 3, 4]
-    assert scores(sofa.respiration, ratios, False) == [0, 1, 1, 2, 2, 2, 2, 2]
+    assert scores(sofa.respiration, ratios, ratios) == [0, 1, 1, 2, 2, 3, 3, 4]
+    assert scores(sofa.respiration, ratios, NAN) == [0, 1, 1, 2, 2, 2, 2, 2]
 
 
 def test_coagulation():
@@ -48,7 +48,7 @@ def test_renal():
 @pytest.mark.parametrize(
     ("component", "arguments"),
     [
-        (sofa.respiration, (NAN, True)),
+        (sofa.respiration, (NAN, NAN)),
         (sofa.coagulation, (NAN,)),
         (sofa.liver, (NAN,)),
         (sofa.brain, (NAN,)),
@@ -60,9 +60,7 @@ def test_nothing_measured_is_no_score(component, arguments):
     assert np.isnan(scores(component, *arguments))
 
 
-def test_total_and_shock(icu):
-    for lactate in (2, 2.1):
-        icu.septic().number(9945, 1, 33).pump(7178, 2, 1).number(10053, 3, lactate)
-    icu.septic().number(10053, 3, 9).number(6679, 4, 69)
-    assert icu.first("sofa") == [6, 6, 3]
-    assert icu.first("shock") == [0, 1, 0]
+def test_a_value_charted_on_a_converted_limit_reaches_it():
+    limits = [88.4 * mg for mg in (1.2, 2, 3.5, 5)]
+    charted = np.float32([1.1, 1.2, 2, 3.5, 5]) * np.float32(88.4)
+    assert sofa.renal(charted, np.full(5, NAN), limits).tolist() == [0, 1, 2, 3, 4]
