@@ -60,6 +60,10 @@ class World:
         """(actions, factors)."""
         return np.array(list(product(range(LEVELS), repeat=self.factors)))
 
+    @property
+    def helps_some(self) -> bool:
+        return self.benefit not in (_nothing, _harm)
+
     def cohort(self, stays: int, seed: int) -> pl.DataFrame:
         """Decisions logged by the clinicians."""
         rng, days = np.random.default_rng([self.seed, 0, seed]), []

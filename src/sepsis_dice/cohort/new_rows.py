@@ -73,7 +73,7 @@ def _places(
     if columns is None:
         rows = table.select(pl.selectors.by_name("episode", "time", require_all=False))
         rows = rows.with_columns(cells.whole_numbers(table, name) for name in _HISTORY[1:])
-        order_episodes(rows)
+        order_episodes(rows, episode="episode", step="step")
         if actions is not None:
             faulty = ~rows["action"].is_between(0, len(actions) - 1)
             cells.refuse(rows["action"], faulty, f"an action from 0 to {len(actions) - 1}")

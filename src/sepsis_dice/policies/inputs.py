@@ -8,13 +8,15 @@ import polars as pl
 from scipy.special import ndtri
 
 from sepsis_dice.cohort.conditions import PREVIOUS_ACTION, known_at_decision
-from sepsis_dice.cohort.encoding import encode, fit_encoding
+from sepsis_dice.cohort.encoding import encode, fit_encoding, holds_numbers
 from sepsis_dice.policies.terms import curve_prior
 
 _QUANTILES = np.linspace(0.02, 0.98, 17)
 _MOST_FACTORS = 12
 _FITTED_ROWS = 20_000
-HISTORY = "x_ "  # the prefix of what earlier rows tell; no feature's name starts with a space
+_MOST_GRADES = 5
+_DERIVED = "x_ "  # no feature's name starts with a space
+_GRADE = f"{_DERIVED}grade of "
 
 
 @dataclass(frozen=True)
@@ -27,9 +29,12 @@ class Inputs:
 
     @classmethod
     def fit(cls, rows: pl.DataFrame, features: list[str], levels: np.ndarray) -> Self:
-        rows = _with_history(rows, levels)
-        history = [name for name in rows.columns if name.startswith(HISTORY)]
-        encoding = fit_encoding(rows.select(*features, *history))
+        # The rare top of a scale, such as comfort care, can decide everything. Ranks would hide it.
+        numbers = (rows[name] for name in features if holds_numbers(rows[name]))
+        scales = [each.name for each in numbers if 2 < each.drop_nulls().n_unique() <= _MOST_GRADES]
+        rows = _with_derived(rows, levels, scales)
+        derived = [name for name in rows.columns if name.startswith(_DERIVED)]
+        encoding = fit_encoding(rows.select(*features, *derived))
         sample = encode(rows.gather_every(-(-len(rows) // _FITTED_ROWS)), encoding)
         knots, scores = map(np.array, zip(*map(_normal_scores, sample.T), strict=True))
         measured = ((encoding["kind"] == "value") & encoding["feature"].is_in(features)).to_numpy()
@@ -40,9 +45,16 @@ class Inputs:
 
     def __call__(self, rows: pl.DataFrame) -> np.ndarray:
         """(rows, encoded columns and then factors), each of about mean 0 and SD 1."""
-        encoded = encode(_with_history(rows, self.levels), self.encoding)
+        graded = {name for name in self.encoding["feature"] if name.startswith(_GRADE)}
+        scales = [name.removeprefix(_GRADE) for name in graded]
+        encoded = encode(_with_derived(rows, self.levels, scales), self.encoding)
         ranked = _ranked(encoded, self.knots, self.scores)
         return np.hstack([ranked, ranked @ self.loadings.astype(np.float32)])
+
+    @property
+    def sources(self) -> list[str]:
+        """The feature that each encoded column comes from."""
+        return [name.removeprefix(_GRADE) for name in self.encoding["feature"]]
 
     @property
     def prior(self) -> np.ndarray:
@@ -53,16 +65,17 @@ class Inputs:
         return curve_prior(shares, np.array(continuous))
 
 
-def _with_history(rows: pl.DataFrame, levels: np.ndarray) -> pl.DataFrame:
-    """Add the step and each drug's last level, as a label: clinicians repeat the very dose."""
+def _with_derived(rows: pl.DataFrame, levels: np.ndarray, scales: list[str]) -> pl.DataFrame:
+    """Add the step; and as labels, the `scales` and each drug's last level."""
     known = known_at_decision(rows)
     previous = pl.col(PREVIOUS_ACTION) if PREVIOUS_ACTION in known else pl.lit(None, pl.Int64)
     return known.with_columns(
-        pl.col("step").alias(f"{HISTORY}step"),
+        pl.col("step").alias(f"{_DERIVED}step"),
+        pl.col(scales).cast(pl.Float64).cast(pl.String).name.prefix(_GRADE),
         *(
             previous.replace_strict(
                 range(len(level)), level.astype(str).tolist(), default="none"
-            ).alias(f"{HISTORY}previous {drug}")
+            ).alias(f"{_DERIVED}previous {drug}")
             for drug, level in enumerate(levels.T)
         ),
     )

@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 
 from sepsis_dice.cohort import encoding
+from sepsis_dice.errors import InputError
 from sepsis_dice.policies.domain import Domain
 from sepsis_dice.policies.effects import Effects
 from sepsis_dice.policies.habits import Habits
@@ -70,7 +71,13 @@ class LearnedPolicy:
 
     @classmethod
     def load(cls, path: str | Path) -> Self:
-        saved = json.loads(Path(path).read_bytes())
+        try:
+            return cls._from_plain(json.loads(Path(path).read_bytes()))
+        except (OSError, ValueError, KeyError, TypeError) as error:
+            raise InputError(f"Cannot read {path} as a learned policy: {error}.") from None
+
+    @classmethod
+    def _from_plain(cls, saved: dict[str, Any]) -> Self:
         table = pl.DataFrame(saved["inputs"].pop("encoding"), schema=encoding.SCHEMA)
         chooser, rule = saved["chooser"], saved["rule"]
         effects, habits = (_arrays(chooser.pop(name)) for name in ("effects", "habits"))

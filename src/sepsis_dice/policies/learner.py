@@ -56,7 +56,7 @@ def train_policy(
     effects = Effects.fit(evidence, levels, inputs.prior, seed)
     boldest = Chooser(effects, Habits.fit(evidence), settings.confidence, _LEAST_PRICE)
     sample = np.random.default_rng(seed).permutation(len(rows))[:_SEARCHED_ROWS]
-    used = [name for name in features if name in inputs.encoding["feature"]]
+    used = [name for name in features if name in inputs.sources]
     searched = rows[sample].with_columns(patient="patient" if "patient" in rows else "episode")
     prices = sorted({_price(boldest, seen[sample], budget) for budget in _BUDGETS})
     choosers = [replace(boldest, price=price) for price in prices]
@@ -131,7 +131,7 @@ def _has_room(result: dict[str, Any]) -> bool:
 def _decisive(inputs: Inputs, effects: Effects) -> list[str]:
     """The features that an effect may well depend on."""
     width = sum(inputs.loadings.shape)
-    names = np.array([*inputs.encoding["feature"], *[""] * inputs.loadings.shape[1]])
+    names = np.array([*inputs.sources, *[""] * inputs.loadings.shape[1]])
     of_term = np.where(effects.curve > 0, names[(effects.curve - 1) % width], "")
     return [
         str(name)

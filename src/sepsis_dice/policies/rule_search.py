@@ -13,6 +13,7 @@ _FEATURES = 24
 _CUTS = np.linspace(0.1, 0.9, 9)
 _BEAM = 4
 _WORTH_A_CONDITION = 0.015  # of the policy's whole gain
+_CAUTION = 0.005
 _FEWEST_PATIENTS = 10  # with a label that a rule may show
 
 Lines = tuple[tuple[int, ...], ...]  # for each line, the numbers of its conditions
@@ -29,6 +30,9 @@ def find_rule(
     gains = np.column_stack([np.zeros(len(rows)), worth[:, options]])
     gains = (gains / gains.max(axis=1).sum()).astype(np.float32)
     texts, masks = _conditions(rows, features, gains)
+    # A row that meets no condition, as with an empty cell or a new label, had best get little.
+    masks = np.pad(masks, ((0, 0), (0, 1)))
+    gains = np.vstack([gains, -_CAUTION * np.append(0, options + 1).astype(np.float32) / n_actions])
     lines = _search(masks, gains, conditions) if texts else ()
     best = [int(gains[part].sum(axis=0).argmax()) for part in _parts(lines, masks)]
     *actions, otherwise = (int(options[each - 1]) if each else None for each in best)

@@ -9,6 +9,7 @@ import numpy as np
 
 _EFFECTS = 12
 _SLABS = np.array([6.0, 30.0, 200.0])  # prior variances, in squared standard errors
+_RATE = (0.5, 4)  # the beta prior of the chance that an effect is present
 _WARM_UP = 15
 
 
@@ -44,7 +45,7 @@ def posterior_draws(
     for sweep in range(-_WARM_UP, draws):
         # A rate that is itself unknown: one clear effect makes further ones credible.
         count = (column >= 0).sum()
-        rate = rng.beta(0.5 + count, 4 + _EFFECTS - count)
+        rate = rng.beta(_RATE[0] + count, _RATE[1] + _EFFECTS - count)
         log_prior = log_priors[
             pick(np.log(weights) + log_priors[:, column[column >= 0]].sum(axis=1))
         ]
