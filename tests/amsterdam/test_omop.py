@@ -5,11 +5,15 @@ import pytest
 from polars.testing import assert_frame_equal
 from pytest import approx
 
+from sepsis_dice.amsterdam.concepts import load_concepts
+from sepsis_dice.amsterdam.source import source_of
 from sepsis_dice.amsterdam.synthetic.extract import simulate
 from sepsis_dice.amsterdam.synthetic.legacy_files import write_legacy
 from sepsis_dice.amsterdam.synthetic.omop_files import write_omop
 from sepsis_dice.errors import InputError
+from sepsis_dice.icu.cohort import build_cohort
 from sepsis_dice.icu.patients.settings import SyntheticSettings
+from sepsis_dice.icu.settings import CohortSettings
 from tests.amsterdam.handmade import HOUR, cohort_of, read
 
 DAY_0, DAY_1 = "2013-01-11 02:00:00+00:00", "2013-01-12 02:00:00 UTC"
@@ -104,7 +108,8 @@ def test_what_omop_files_elsewhere_reaches_the_typed_tables(tmp_path):
 
 
 def test_a_handwritten_extract(tmp_path, caplog):
-    cohort = cohort_of(handwritten(tmp_path), tmp_path, cut="thesis")
+    source = source_of(read(handwritten(tmp_path), tmp_path), load_concepts())
+    cohort = build_cohort(source, CohortSettings(cut="thesis"))
     first, second = cohort.stays.rows(named=True)
     expected = {
         "episode": 9,
@@ -124,8 +129,8 @@ def test_a_handwritten_extract(tmp_path, caplog):
     assert {name: first[name] for name in expected} == approx(expected, rel=1e-5)
     assert (second["x_noradrenaline_max"], second["x_previous_dose"]) == approx((0.05, 90))
     assert (second["reward"], second["terminal"]) == (0, True)
-    assert cohort.daily.tally.units == {("creatinine", "mg/dl"): 1}
-    assert cohort.daily.tally.rows["creatinine", "stay unknown"] == 1
+    assert source.tally.units == {("creatinine", "mg/dl"): 1}
+    assert source.tally.rows["creatinine", "stay unknown"] == 1
     assert "no provider.csv" in caplog.text
 
 

@@ -26,4 +26,4 @@ def stem(column: str, stems: list[str]) -> pl.Expr:
 def wanted_orders(rows: pl.DataFrame) -> pl.DataFrame:
     """The rows of `prescriptions` for any of these medicines. A `BASE` row is a drug's solvent."""
     stems = [*STEROIDS, *(stem for stems in ANTI_INFECTIVES.values() for stem in stems)]
-    return rows.filter(named("drug", stems), pl.col("drug_type").ne_missing("BASE"))
+    return rows.filter(named("drug", stems), ~named("drug_type", ["base"]).fill_null(False))

@@ -5,6 +5,7 @@ No message quotes a row: the rows are patients' data.
 
 import csv
 import re
+from bisect import bisect_left
 from collections.abc import Generator, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import product
@@ -202,16 +203,14 @@ def _converted(name: str, cells: pa.ChunkedArray, kind: type[pl.DataType]) -> pl
         return pl.Series(name, _cast(column, kind))
     except pa.ArrowInvalid:
         text = pl.DataFrame({name: column}).cast(pl.String).select(trimmed(name)).to_series()
-    # Exports end their times with nothing, `+00:00` or ` UTC`.
-    text = text.str.head(19) if kind == pl.Datetime else text.str.replace(",", ".", literal=True)
     if kind == pl.Datetime:
-        try:
-            return pl.Series(name, _cast(text.to_arrow(), kind))
-        except pa.ArrowInvalid as error:
-            cell = str(error).partition("'")[2].rpartition("'")[0]
-            cause = f"its {name} is not like 2013-01-31 08:00:00"
-            raise RowFault(text.index_of(cell) or 0, cause) from None
-    number = text.cast(pl.Float64, strict=False)
+        # Exports end their times with nothing, `+00:00` or ` UTC`.
+        times = text.str.head(19).to_arrow()
+        if _are_times(times):
+            return pl.Series(name, _cast(times, kind))
+        row = bisect_left(range(len(times)), True, key=lambda row: not _are_times(times[: row + 1]))
+        raise RowFault(row, f"its {name} is not like 2013-01-31 08:00:00")
+    number = text.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
     converted = number.cast(kind, strict=False)
     wrong = converted.is_null() & text.is_not_null()
     if kind.is_integer():
@@ -220,6 +219,14 @@ def _converted(name: str, cells: pa.ChunkedArray, kind: type[pl.DataType]) -> pl
         what = "a whole number" if kind.is_integer() else "a number"
         raise RowFault(wrong.arg_true()[0], f"its {name} is not {what}")
     return converted
+
+
+def _are_times(text: pa.Array) -> bool:
+    try:
+        _cast(text, pl.Datetime)
+    except pa.ArrowInvalid:
+        return False
+    return True
 
 
 def _cast(column: pa.Array, kind: type[pl.DataType]) -> pa.Array:
