@@ -30,7 +30,7 @@ def printed(start, losses):
 def test_a_small_exclusion_is_pooled_and_every_count_stays_exact():
     assert printed(1204, [3, 0, 201, 12]).rows() == [
         ("0", "1,204", "1,204"),
-        ("a; or c", "204", "1,000"),
+        ("a / c", "204", "1,000"),
         ("d", "12", "988"),
     ]
     assert printed(1204, [201, 3]).equals(printed(1204, [198, 6]))

@@ -89,7 +89,7 @@ def test_the_headline_subtracts_and_a_tiny_subgroup_is_withheld(report, tmp_path
     assert policy - against == pytest.approx(difference)
     assert difference == round(100 * report.result["difference"]["value"], 1)
     last = page.inner_text("#table-subgroups tr >> nth=-1")
-    assert last.strip() == "rare\nWithheld: one half has fewer than 10 patients."
+    assert last.strip() == "Withheld: one half has fewer than 10 patients."
 
 
 def test_a_refusal_says_what_is_lacking_and_gives_no_difference(tmp_path, open_page):

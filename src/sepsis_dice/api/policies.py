@@ -62,7 +62,7 @@ def from_answer(
 ) -> Chances:
     from sepsis_dice.policies.functions import FunctionPolicy
 
-    chances = FunctionPolicy(lambda _: answer, labels, setting)._ask(rows)
+    chances = FunctionPolicy(lambda _: answer, labels, setting).ask(rows)
     name = getattr(function, "__name__", "")
     unnamed = "the policy" if setting == "policy" else "the other policy"
     return Chances(chances, f"the policy {name}" if name.isidentifier() else unnamed)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from sepsis_dice.cohort.columns import Columns
 from sepsis_dice.cohort.settings import Clusters, FeatureChoice
 from sepsis_dice.errors import InputError
+from sepsis_dice.files.names import column_name
 from sepsis_dice.icu import feature_sets
 
 _MOST_BASELINE_FEATURES = 30
@@ -43,9 +44,6 @@ def table_roles(columns: Columns) -> Roles:
 
 
 def feature_column(name: str) -> str:
-    # Imported here, because the workflow reads this module at every start, and polars is slow.
-    from sepsis_dice.files.tables import column_name
-
     return "x_" + column_name(name).removeprefix("x_")
 
 

@@ -23,8 +23,8 @@ def select_and_split(
         condition = Condition(include, "cohort.include")
         condition.require_met(first, "stay's first decision")
         eligible = condition.truth(first)
-        losses[f"Not eligible: {include} is false"] = eligible.eq_missing(False)
-        losses[f"Not eligible: {include} is unknown"] = eligible.is_null()
+        losses[f"Does not meet {include}"] = eligible.eq_missing(False)
+        losses[f"Not known whether {include}"] = eligible.is_null()
     if shares.test_where is not None:
         elsewhere = ~Condition(shares.test_where).holds(first)
         reason = f"A test patient's other stay, without {shares.test_where}"

@@ -68,15 +68,19 @@ def study_forest(result: Mapping[str, Any], comparators: pl.DataFrame) -> Figure
 
 def subgroup_forest(result: Mapping[str, Any]) -> Figure:
     """The difference among all patients, and in both halves of each subgroup."""
-    refused, ends = result["verdict"] == "not evaluable", ("value", "lower", "upper")
-    rows = [_Row("All", *(result["difference"][end] for end in ends), True, refused)]
+    groups = {"All": result["difference"]}
     for group in result["subgroups"]:
-        halves = {"yes": group["inside"], "no": group["outside"]}
+        halves = {
+            f"{group['name']}: yes": group["inside"],
+            f"{group['name']}: no": group["outside"],
+        }
         if min(half["patients"] for half in halves.values()) >= SMALLEST_CELL:
-            rows += [
-                _Row(f"{group['name']}: {word}", *(half[end] for end in ends), False, refused)
-                for word, half in halves.items()
-            ]
+            groups |= halves
+    refused = result["verdict"] == "not evaluable"
+    rows = [
+        _Row(name, each["value"], each["lower"], each["upper"], name == "All", refused)
+        for name, each in groups.items()
+    ]
     figure, ((axes,),) = style.new_figure(panel=(6.0, 0.9 + _ROW_HEIGHT * len(rows)))
     _draw_differences(axes, rows)
     axes.set_xlabel(style.literal(f"Difference in {result['outcome']}, points, with 95% interval"))

@@ -80,8 +80,8 @@ class Catalogue(Section):
         simulator = "on a simulator counted from the training patients' clusters"
         return {
             CLINICIANS: "Usual care, as it was recorded.",
-            "learned": "Learned from the development patients. It departs from the clinicians "
-            "where their records favour another choice, and otherwise does as they do.",
+            "learned": "Depart from the clinicians where the development patients' records show "
+            "a benefit, and otherwise do as they do.",
             "learned-rule": "A few conditions, learned from the development patients.",
             "actor-critic": "Learned from the training patients' features. It shifts the "
             "clinicians' chances of each treatment towards those that were followed by better "

@@ -48,7 +48,7 @@ class FunctionPolicy:
     def __call__(self, rows: pl.DataFrame) -> np.ndarray:
         order = rows.select(pl.arg_sort_by("episode", "step")).to_series().to_numpy()
         known = known_at_decision(rows)[order]
-        chances = self._ask(known)
+        chances = self.ask(known)
         self._refuse_hindsight(known, chances)
         return chances[np.argsort(order)]
 
@@ -57,7 +57,7 @@ class FunctionPolicy:
         stay = known["episode"].rle_id()
         position = known.select(pl.int_range(pl.len()).over("episode")).to_series()
         kept = (position <= stay % 7).to_numpy() & (stay % 3 != 2).to_numpy()
-        again = self._ask(known.filter(kept))
+        again = self.ask(known.filter(kept))
         if not np.allclose(again, chances[kept], atol=_ROUNDING, equal_nan=True):
             raise InputError(
                 f"Setting {self.setting}: the function's answer for a decision changes when later "
@@ -65,7 +65,8 @@ class FunctionPolicy:
                 "must return probabilities in place of random draws."
             )
 
-    def _ask(self, known: pl.DataFrame) -> np.ndarray:
+    def ask(self, known: pl.DataFrame) -> np.ndarray:
+        """The function's answer for these rows, as checked (rows, actions) probabilities."""
         answer = _calling(self.setting, self.function, known)
         try:
             chances = self._as_chances(answer)

@@ -41,12 +41,13 @@ def methods_paragraph(result: Result, wording: Wording, design: str = "") -> str
             "decision and tested for interaction, without correction for their number."
         )
     if checks := [each for each in result.get("checks") or [] if each["passed"] is not None]:
-        passed = sum(check["passed"] for check in checks)
+        labels = _listed([in_sentence(check["label"]) for check in checks])
+        sentences.append(f"A verdict was given only if these checks were passed: {labels}.")
+    if result["verdict"] == "not evaluable":
         sentences.append(
-            f"Of {len(checks)} checks of overlap, fit and bias, any of which would withhold the "
-            f"verdict, {'all' if passed == len(checks) else passed} were passed."
+            f"The comparison was not evaluable: {in_sentence(result['reason']).rstrip('.')}."
         )
-    if (result.get("confounding") or {}).get("e_value") is not None:
+    elif (result.get("confounding") or {}).get("e_value") is not None:
         sentences.append("Sensitivity to unmeasured confounding is given as an E-value.")
     sentences.append(f"The analysis was run with sepsis-dice {version('sepsis-dice')}.")
     return " ".join(sentences)

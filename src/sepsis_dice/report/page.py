@@ -27,7 +27,6 @@ from sepsis_dice.study.disclosure import SMALLEST_CELL, count, is_small
 PACKAGES = ("sepsis-dice", "snakemake", "numpy", "scipy", "polars", "scikit-learn", "torch")
 # Named here, so that the workflow reruns when one changes.
 _TEMPLATES = ("page.html", "study.html", "policy.html", "macros.html", "style.css")
-_IN_NOTEBOOK = ("lacking", "estimators", "subgroups")
 
 
 def evaluation_page(result: Result, settings: Settings, source: str) -> str:
@@ -51,7 +50,10 @@ def evaluation_page(result: Result, settings: Settings, source: str) -> str:
 
 def notebook_view(result: Result, wording: Wording, source: str) -> str:
     tables = {each.name: each for each in result_tables(result, wording)}
-    shown = {name: tables[name] for name in _IN_NOTEBOOK if name in tables}
+    names = ["lacking", "difference", "subgroups"]
+    if result["estimates"][1:] or "difference" not in tables:
+        names.append("estimators")
+    shown = {name: tables[name] for name in names if name in tables}
     template = _environment().get_template("notebook.html")
     return template.render(result=result, wording=wording, source=source, tables=shown, download="")
 

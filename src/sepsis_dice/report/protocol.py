@@ -2,22 +2,18 @@
 
 from sepsis_dice.report.methods import analysis
 from sepsis_dice.report.table import Row, Table
-from sepsis_dice.report.wording import Result, Wording, capital
+from sepsis_dice.report.wording import Result, Wording, capital, in_sentence
 from sepsis_dice.study.disclosure import count
 from sepsis_dice.study.question import Question
 
 
 def protocol_table(question: Question, result: Result, wording: Wording) -> Table:
     """The components that the TARGET statement asks for."""
-    strategies = "\n".join(
-        f"({arm}) {result[f'{side}_label']}: {result[f'{side}_description']}"
-        for arm, side in (("A", "policy"), ("B", "against"))
-    )
     groups = "; ".join(f"{name} ({text})" for name, text in question.subgroups.items())
     follow_up = question.outcome.follow_up
     components = [
         ("Eligibility", f"{capital(_eligible(question))}.", _eligibility_in_records(question)),
-        ("Strategies", strategies, f"The same. {_decisions(question, result)}"),
+        ("Strategies", _strategies(result, "\n"), f"The same. {_decisions(question, result)}"),
         (
             "Assignment",
             "At random, without blinding.",
@@ -47,17 +43,16 @@ def protocol_table(question: Question, result: Result, wording: Wording) -> Tabl
     return Table("protocol", "The target trial and its emulation", columns, [*map(Row, components)])
 
 
-def design(question: Question, result: Result, wording: Wording) -> str:
+def design(question: Question, result: Result) -> str:
     """The opening of the methods paragraph."""
     support = result["support"]
     synthetic = " The patients were simulated." if result["synthetic"] else ""
     return (
         f"We emulated a target trial in observational records ({result['source']}).{synthetic} "
         f"Eligible were {_eligible(question)}; follow-up began at each stay's first decision. We "
-        f"compared {wording.policy} ({result['policy_description']}) with {wording.baseline} "
-        f"({result['against_description']}) on {count(support['patients'])} patients with "
-        f"{count(support['episodes'])} stays. {_decisions(question, result)} "
-        f"{patients_used(question)}"
+        f"compared two strategies in {count(support['patients'])} patients with "
+        f"{count(support['episodes'])} stays. {_strategies(result, ' ')} "
+        f"{_decisions(question, result)} {patients_used(question)}"
     )
 
 
@@ -74,6 +69,13 @@ def patients_used(question: Question) -> str:
     if learned:
         return f"{split}. Learning never saw the test patients, and the comparison used them alone."
     return f"{split}; the comparison used the test patients alone."
+
+
+def _strategies(result: Result, separator: str) -> str:
+    return separator.join(
+        f"({arm}) {result[f'{side}_label']}: {in_sentence(result[f'{side}_description'])}"
+        for arm, side in (("A", "policy"), ("B", "against"))
+    )
 
 
 def _eligible(question: Question) -> str:

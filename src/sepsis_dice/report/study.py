@@ -57,14 +57,16 @@ class StudyReport:
             source=result["source"],
             question=self.question,
             policy_summary=self.policy_summary,
-            methods=methods_paragraph(result, wording, design(self.question, result, wording)),
+            methods=methods_paragraph(result, wording, design(self.question, result)),
         )
 
     def _cohort(self) -> Iterator[Table]:
         (start, _, total), *losses = self.frames["flow"].rows()
         columns = ["Step", "Stays excluded", "Stays remaining"]
         rows = [Row([start, "", total]), *map(Row, losses)]
-        yield Table("flow", "The flow of stays", columns, rows, (1, 2))
+        pooled = any(" / " in reason for reason, *_ in losses)
+        note = "Reasons that share a row were pooled, as one applies to few stays." * pooled
+        yield Table("flow", "The flow of stays", columns, rows, (1, 2), note)
 
         if "quality" in self.frames:
             notes = self.frames["quality"].filter(section="note").select("name", "value")

@@ -10,6 +10,7 @@ from sepsis_dice.policies.saved import development_rows
 from sepsis_dice.study.disclosure import (
     HIDDEN,
     SMALLEST_CELL,
+    WITHHELD,
     cells_to_hide,
     hidden_count,
     is_small,
@@ -49,10 +50,10 @@ def baseline_table(
     second lies from the first. They share no patient, so that no column follows from others."""
     groups = [_stays(steps, features) for steps in populations.values()]
     sizes = [group["patient"].n_unique() for group in groups]
-    totals = {
+    totals: dict[str, Sequence[float]] = {
         "Patients": sizes,
         "Stays": [len(group) for group in groups],
-        "Decisions": [group["decisions"].sum() for group in groups],
+        "Decisions": [int(group["decisions"].sum()) for group in groups],
     }
     rows = [
         [
@@ -138,6 +139,8 @@ def _shares(
     columns = [_cells(group, levels) for group in groups]
     for each, *cells in zip(levels, *columns, strict=True):
         if only in ("", each):
+            if only:
+                cells = [f"all but {HIDDEN}" if cell == WITHHELD else cell for cell in cells]
             flags = [(group["level"] == each).to_numpy() for group in groups]
             yield [f"{title}{'' if only else each}, stays (%)", *cells, _distance(flags, cells)]
 

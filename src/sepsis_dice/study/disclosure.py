@@ -42,23 +42,21 @@ def shown_bins(bins: Sequence[Mapping[str, Any]]) -> Iterator[tuple[Mapping[str,
 
 
 def printable_flow(flow: pl.DataFrame) -> pl.DataFrame:
-    """A small loss is pooled with the next, or the last with the one before, so that every count
+    """A small loss is pooled with the one before, or the first with the next, so that every count
     is exact and none can be subtracted back."""
     (start, total, _), *losses = flow.select("reason", "stays", "remaining").rows()
     pools: list[list[tuple[str, int]]] = []
     for reason, lost, _ in losses:
-        if lost and pools and is_small(_lost(pools[-1])):
+        if lost and pools and (is_small(lost) or is_small(_lost(pools[-1]))):
             pools[-1].append((reason, lost))
         elif lost:
             pools.append([(reason, lost)])
-    if pools[1:] and is_small(_lost(pools[-1])):
-        pools[-2:] = [pools[-2] + pools[-1]]
     telling = bool(pools) and is_small(_lost(pools[0]))
     first = hidden_count(total) if telling else count(total)
     rows = [(start, first, first)]
     for pool in pools:
         total -= _lost(pool)
-        reasons = "; or ".join(reason for reason, _ in pool)
+        reasons = " / ".join(reason for reason, _ in pool)
         rows.append((reasons, count(_lost(pool)), count(total)))
     return pl.DataFrame(rows, ["reason", "stays", "remaining"], orient="row")
 

@@ -17,11 +17,13 @@ def record_comparison(
 
     Two are the same if their rows and their policies' choices are, whatever they are called.
     """
-    patients = _digest(rows["patient"].unique().sort().cast(pl.String).to_frame().write_csv())
+    patients = _digest(
+        rows["patient"].unique().sort().cast(pl.String).to_frame().write_csv().encode()
+    )
     features = [name for name in rows.columns if name.startswith("x_")]
     records = rows.select("episode", "step", "action", "reward").write_csv()
-    choices = (np.nan_to_num(side, nan=-1).round(4).tobytes().hex() for side in sides)
-    key = _digest("".join([records, *features, *choices, *sorted(subgroups)]))
+    choices = (_digest(np.nan_to_num(side, nan=-1).round(4).tobytes()) for side in sides)
+    key = _digest("".join([records, *features, *choices, *sorted(subgroups)]).encode())
     folder.mkdir(parents=True, exist_ok=True)
     entry = json.dumps({"comparison": name, "subgroups": subgroups})
     (folder / f"{patients}-{key}.json").write_text(entry, encoding="utf-8")
@@ -29,5 +31,5 @@ def record_comparison(
     return {"on_these_patients": here, "on_others": len(list(folder.glob("*.json"))) - here}
 
 
-def _digest(text: str) -> str:
-    return hashlib.sha256(text.encode()).hexdigest()[:16]
+def _digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()[:16]
