@@ -30,6 +30,11 @@ def cohort_of(records, treatment="steroid", **settings):
     return build_cohort(open_source(records), settings, treatment_of(treatment, settings))
 
 
+def quality_of(records):
+    source, settings = open_source(records), CohortSettings()
+    return source.quality(build_cohort(source, settings).flow)
+
+
 def events(records, table):
     """With times in hours."""
     rows = pl.concat(read_events(records, table))

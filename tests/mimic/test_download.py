@@ -16,10 +16,9 @@ from sepsis_dice.icu.events import conform
 from sepsis_dice.icu.patients.settings import SyntheticSettings
 from sepsis_dice.mimic.files import REQUIRED
 from sepsis_dice.mimic.items import load_items
-from sepsis_dice.mimic.source import open_source
 from sepsis_dice.mimic.synthetic import write_mimic
 from sepsis_dice.pipeline.databases import identify
-from tests.mimic.handmade import HEART_RATE, cohort_of, events, read
+from tests.mimic.handmade import HEART_RATE, cohort_of, events, quality_of, read
 
 SMALL = SyntheticSettings(stays=80)
 
@@ -147,7 +146,7 @@ def test_a_full_release_brings_the_published_counts(icu):
     manifest = json.loads((records / "manifest.json").read_text())
     manifest["rows"]["icustays"] = 94_458
     (records / "manifest.json").write_text(json.dumps(manifest))
-    rows = open_source(records).quality(cohort_of(records).flow)
+    rows = quality_of(records)
     beside = {
         (name, whose): count for section, name, whose, count in rows if section == "published"
     }

@@ -15,6 +15,7 @@ from tests.mimic.handmade import (
     PLATELETS,
     cohort_of,
     events,
+    quality_of,
 )
 
 EYES, VERBAL, MOTOR, DEVICE, FIO2 = 220739, 223900, 223901, 226732, 223835
@@ -169,8 +170,8 @@ def test_steroid_goes_by_doses_given_and_else_by_orders(icu):
         (3, 5, 200, None),
         (3, 22, 5000, 24),
     ]
-    notes = open_source(records).quality(cohort_of(records).flow)
-    assert [stays for *_, stays in notes] == [2, 1]
+    notes = quality_of(records)
+    assert [stays for *_, stays in notes] == [2, 1, 2, 1]
 
 
 def test_outcomes_and_what_is_known_at_admission(icu):

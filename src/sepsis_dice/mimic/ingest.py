@@ -114,8 +114,11 @@ def _read_observations(
     observations.arterial(reader.load("labevents", observations.laboratory, only=wanted))
     wanted = {"itemid": pl.Series(list(items.chartevents), dtype=pl.Int64)}
     charted = reader.load("chartevents", observations.chart, only=wanted)
-    for name in ("labevents", "chartevents"):
-        tally.rows[fates.NO_CONCEPT, name] = reader.rows[name] - reader.kept[name]
+    unused = {
+        "labevents, or not in a stay": reader.rows["labevents"] - observations.results_in_stays,
+        "chartevents": reader.rows["chartevents"] - reader.kept["chartevents"],
+    }
+    tally.rows.update({(fates.NO_CONCEPT, name): max(count, 0) for name, count in unused.items()})
     return charted
 
 

@@ -31,6 +31,7 @@ class Observations:
     ) -> None:
         self._items = {t: items.frame(t) for t in ("chartevents", "labevents", "outputevents")}
         self._stays, self._tally, self._emit = stays, tally, emit
+        self.results_in_stays = 0
 
     def chart(self, rows: pl.DataFrame) -> pl.DataFrame:
         """Emit a batch's numbers, and return the rows that `scales` and the weight need."""
@@ -47,11 +48,10 @@ class Observations:
 
     def laboratory(self, rows: pl.DataFrame) -> pl.DataFrame:
         """Emit a batch's results, and return its blood gases, for `arterial`."""
-        placings = by_patient(rows.with_row_index("row"), self._stays, **_TIMES)
-        inside = placings.filter(during_stay("time"))
-        # A result near two stays counts for both, and one near none is counted as such once.
-        outside = placings.join(inside, "row", "anti").unique("row")
-        rows = self._with_items(pl.concat([inside, outside]), "labevents")
+        # Most results are from the wards, and one near two stays counts for both.
+        rows = by_patient(rows, self._stays, **_TIMES).filter(during_stay("time"))
+        rows = self._with_items(rows, "labevents")
+        self.results_in_stays += len(rows)
         is_arterial = pl.when(pl.col("text").str.contains(r"(?i)^\s*art")).then(1.0).otherwise(0.0)
         rows = self._checked(
             rows.with_columns(value=pl.when(concept="specimen").then(is_arterial).otherwise(_VALUE))

@@ -6,9 +6,11 @@ from collections.abc import Iterator, Mapping
 from functools import partial
 from pathlib import Path
 
+import numpy as np
 import polars as pl
 import pyarrow.parquet as pq
 
+from sepsis_dice.icu.chart import Chart
 from sepsis_dice.icu.concepts import Concept
 from sepsis_dice.icu.events import HOUR, STAYS, Conventions, Source
 from sepsis_dice.icu.sepsis import with_organ_failure
@@ -64,6 +66,13 @@ def open_source(folder: Path) -> Source:
         wanted = pl.col("stay").is_in(suspected.implode())
         return (rows.filter(wanted) for rows in read_events(folder, table))
 
+    septic: set[int] = set()
+
+    def sepsis_known(chart: Chart) -> np.ndarray:
+        known = with_organ_failure(chart, suspicions)
+        septic.update(chart.ids[~np.isnan(known)].tolist())
+        return known
+
     concepts = manifest["concepts"]
     return Source(
         name="MIMIC-IV",
@@ -71,10 +80,10 @@ def open_source(folder: Path) -> Source:
         concepts={name: Concept(**concepts[name]) for name in concepts if name not in HELPERS},
         observations=partial(batches, "observations"),
         administrations=partial(batches, "administrations"),
-        sepsis_known=lambda chart: with_organ_failure(chart, suspicions),
+        sepsis_known=sepsis_known,
         conventions=CONVENTIONS,
         tally=tally,
-        quality=partial(_quality, stays, manifest["rows"]),
+        quality=lambda _: [*_steroid_sources(stays, septic), *_published(manifest["rows"], septic)],
     )
 
 
@@ -88,10 +97,16 @@ def read_events(folder: Path, table: str) -> Iterator[pl.DataFrame]:
             yield rows.with_columns(concept=concepts.gather(rows["concept"]))
 
 
-def _quality(stays: pl.DataFrame, rows: Mapping[str, int], flow: pl.DataFrame) -> Iterator[Row]:
-    recorded = int(stays["doses_recorded"].sum())
-    yield "note", "Steroid from the doses given", "stays", recorded
-    yield "note", "Steroid from orders, as no doses were recorded", "stays", len(stays) - recorded
+def _steroid_sources(stays: pl.DataFrame, septic: set[int]) -> Iterator[Row]:
+    for which, rows in (("All", stays), ("Septic", stays.filter(pl.col("stay").is_in(septic)))):
+        recorded = int(rows["doses_recorded"].sum())
+        yield "note", f"{which} stays: steroid from the doses given", "stays", recorded
+        name = f"{which} stays: steroid from orders, as no doses were recorded"
+        yield "note", name, "stays", len(rows) - recorded
+
+
+def _published(rows: Mapping[str, int], septic: set[int]) -> Iterator[Row]:
+    """Only for a full release, which is known by the rows of any one file."""
     for version in (0, 1):
         if any(rows.get(name) == counts[version] for name, counts in _PUBLISHED_ROWS.items()):
             figures = {
@@ -100,8 +115,7 @@ def _quality(stays: pl.DataFrame, rows: Mapping[str, int], flow: pl.DataFrame) -
                 if name in rows
             }
             if version:
-                septic = flow.filter(reason="No Sepsis-3")["remaining"].item()
-                figures["Sepsis-3 stays (unofficial)"] = (septic, _SEPTIC_IN_3_1)
+                figures["Sepsis-3 stays (unofficial)"] = (len(septic), _SEPTIC_IN_3_1)
             for name, (ours, published) in figures.items():
                 yield "published", name, "ours", ours
                 yield "published", name, "published", published

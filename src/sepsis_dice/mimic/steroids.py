@@ -46,7 +46,6 @@ def read_steroids(
     doses = pl.concat([given, ordered]).with_columns(
         concept=pl.lit("corticosteroid", concepts),
         stop=_START + MINUTE,
-        drug=potency.round(),
         value=pl.col("stated") * unit * potency,
     )
     by_route = trimmed("route").str.contains(_SYSTEMIC_ROUTE).fill_null(True)
@@ -56,9 +55,7 @@ def read_steroids(
         fates.UNKNOWN_UNIT: pl.col("value").is_not_null(),
     }
     used = sift(doses, checks, tally)
-    return Steroids(
-        used.select("stay", "concept", "start", "stop", "value", "drug", "every"), recorded
-    )
+    return Steroids(used.select("stay", "concept", "start", "stop", "value", "every"), recorded)
 
 
 def _number(column: str) -> pl.Expr:
