@@ -16,11 +16,10 @@ _DROPPED = {
     "Out of range": (VERMILION, [fates.OUT_OF_RANGE]),
     "Unknown unit": (ORANGE, [fates.UNKNOWN_UNIT]),
     "Set aside by rule": (SKY, [fates.SET_ASIDE]),
-    "No value, or not in a stay": (
-        GREY,
-        [fates.NO_VALUE, fates.NO_STAY, fates.NO_TIME, fates.OUTSIDE],
-    ),
+    "No value or time": (GREY, [fates.NO_VALUE, fates.NO_TIME]),
 }
+# An exact number of stays or patients could undo the flow's hiding of small counts.
+_COUNT_PEOPLE = ("admissions", "visit_occurrence", "person", "death", "icustays", "patients")
 _BARS = 16
 
 
@@ -52,8 +51,11 @@ def _rows_read(axes: Axes, concepts: pl.DataFrame) -> None:
 
 
 def _rows_dropped(axes: Axes, concepts: pl.DataFrame) -> None:
+    # A hospital's laboratory table is mostly about the wards.
+    inside = pl.col("read") - pl.col(fates.NO_STAY) - pl.col(fates.OUTSIDE)
     top = (
-        concepts.filter(pl.col("read") > pl.col(fates.USED))
+        concepts.with_columns(read=inside)
+        .filter(pl.col("read") > pl.col(fates.USED))
         .sort(pl.col(fates.USED) / pl.col("read"), "name")
         .head(_BARS)
     )
@@ -62,9 +64,11 @@ def _rows_dropped(axes: Axes, concepts: pl.DataFrame) -> None:
         share = (100 * top.select(columns).sum_horizontal() / top["read"]).to_numpy()
         axes.barh(range(len(top)), share, left=left, color=colour, label=label)
         left = left + share
-    _label_bars(axes, top["name"], "Concepts that lost the largest share", "Rows dropped (%)")
+    _label_bars(
+        axes, top["name"], "Concepts that lost the largest share", "Rows within stays dropped (%)"
+    )
     if len(top):
-        axes.legend(loc="lower right", fontsize=8)
+        axes.legend(loc="lower right", fontsize=8, frameon=True, framealpha=0.9)
 
 
 def _missing(axes: Axes, missing: pl.DataFrame) -> None:
@@ -80,13 +84,15 @@ def _missing(axes: Axes, missing: pl.DataFrame) -> None:
 
 def _flow(axes: Axes, flow: pl.DataFrame) -> None:
     flow = flow.select(pl.col("stays", "remaining").cast(pl.Int64), reason="name")
-    first, *losses = printable_flow(flow).rows(named=True)
+    shown = printable_flow(flow)
+    first, *losses = shown.rows(named=True)
     labels = [first["remaining"], *(f"{row['remaining']} ({row['stays']} lost)" for row in losses)]
-    # Rounded, or the bars' lengths would give away a count that the labels hide.
-    axes.barh(range(len(flow)), np.round(flow["remaining"].to_numpy(), -1), color=SKY)
+    # From the printed counts, or the bars' lengths would give away one that the labels hide.
+    lengths = shown["remaining"].str.replace_all(",", "").str.extract(r"(\d+)").cast(pl.Int64)
+    axes.barh(range(len(shown)), lengths, color=SKY)
     for row, label in enumerate(labels):
         axes.annotate(label, (0, row), (4, 0), textcoords="offset points", va="center", fontsize=8)
-    reasons = pl.Series([textwrap.fill(reason, 22) for reason in flow["reason"]])
+    reasons = pl.Series([textwrap.fill(reason, 22) for reason in shown["reason"]])
     _label_bars(axes, reasons, "Cohort flow", "Stays remaining")
 
 
@@ -124,8 +130,7 @@ def _notes(axes: Axes, quality: pl.DataFrame, concepts: pl.DataFrame) -> None:
         for name, ours, theirs in published.pivot("measure", index="name", values="value").rows():
             lines.append(f"{name:34.34}{ours:>12,.10g}{theirs:>12,.10g}")
     else:
-        # An exact number of stays could undo the flow's rounding.
-        charted = ~pl.col("name").is_in(["admissions", "visit_occurrence", "person", "death"])
+        charted = ~pl.col("name").is_in(_COUNT_PEOPLE)
         files = quality.filter(charted, section="file")["name", "value"].rows()
         lines += ["Rows read", *(f"  {name:24}{count:>14,.0f}" for name, count in files)]
     axes.set_axis_off()

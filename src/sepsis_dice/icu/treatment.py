@@ -230,5 +230,9 @@ def _quantile_edges(doses: pl.Series, bins: int) -> list[float]:
     given, edges = np.sort(doses.drop_nulls().to_numpy()), [0.0]
     for left in range(bins, 1, -1):
         given = given[given > edges[-1]]
-        edges.append(float(given[(len(given) - 1) // left]) if len(given) else 2 * edges[-1] or 1.0)
+        if len(given):
+            # Rates of 0.05 and 0.0501 are one pump setting, and belong in one bin.
+            edges.append(float(given[given <= 1.02 * given[(len(given) - 1) // left]][-1]))
+        else:
+            edges.append(2 * edges[-1] or 1.0)
     return edges
