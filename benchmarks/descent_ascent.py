@@ -9,8 +9,8 @@ import torch
 from benchmarks.peer_environment import install, run_peer
 from benchmarks.problems import PROBLEMS
 from sepsis_dice.evaluation.episodes import to_transitions
-from sepsis_dice.evaluation.neural.descent_ascent import Run, Schedule, train
 from sepsis_dice.evaluation.settings import GRADIENT
+from sepsis_dice.evaluation.thesis.descent_ascent import Run, Schedule, train
 
 GAMMA, STAYS, TARGET = 0.9, 1500, 2
 # Problem, batch and width: SCOPE-RL's defaults, the thesis' small tasks and its medical study.

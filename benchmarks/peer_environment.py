@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from sepsis_dice.evaluation.neural.inputs import standardise
+from sepsis_dice.evaluation.thesis.scaling import standardise
 
 HERE = Path(__file__).parent
 ENVIRONMENT = HERE.parent / ".venv-peers"

@@ -6,17 +6,18 @@ import numpy as np
 import polars as pl
 import pytest
 import torch
+from threadpoolctl import threadpool_info, threadpool_limits
 
 from benchmarks.problems import PROBLEMS
 from sepsis_dice import evaluate
 from sepsis_dice.errors import InputError
+from sepsis_dice.evaluation.checks.flow import flow_imbalance
 from sepsis_dice.evaluation.episodes import to_transitions
-from sepsis_dice.evaluation.estimate import FitError
-from sepsis_dice.evaluation.neural import checks, inputs, objectives
-from sepsis_dice.evaluation.neural.feature_fit import FeatureFit
-from sepsis_dice.evaluation.neural.newton import Problem
-from sepsis_dice.evaluation.neural.representation import Representation
+from sepsis_dice.evaluation.fits import Fits, Log
+from sepsis_dice.evaluation.inference import FitError
+from sepsis_dice.evaluation.policy_fit import PolicyFit
 from sepsis_dice.evaluation.settings import DUAL, GEN, NEURAL, Settings
+from sepsis_dice.evaluation.thesis import objectives
 
 # A strong drug, so that an estimator which ignores the policy is far out.
 PROBLEM = replace(PROBLEMS["plain"], horizon=4, effect=2.0)
@@ -33,8 +34,9 @@ def result(stays):
 
 
 @pytest.fixture(scope="module")
-def shared():
-    return Representation(to_transitions(PROBLEM.sample(300)), Settings(), exact=False)
+def fits():
+    log = Log(to_transitions(PROBLEM.sample(300)), Settings(p=1.7, lam=2.0))
+    return Fits(log, log.data, log.settings)
 
 
 def test_every_estimator_finds_the_value_of_rollouts(result):
@@ -75,90 +77,68 @@ def test_weighted_importance_sampling_outlives_a_failed_doubly_robust_fit(monkey
 
     frame = PROBLEMS["short"].sample(600)
     (intact,) = evaluate(frame, estimators="wis")["estimates"]
-    monkeypatch.setattr(FeatureFit, "doubly_robust", fail)
+    monkeypatch.setattr(PolicyFit, "doubly_robust", property(fail))
     (entry,) = evaluate(frame, estimators="wis")["estimates"]
     assert intact["lower"] is not None
     assert (entry["value"], entry["lower"]) == (intact["value"], None)
 
 
-def test_the_callers_threads_are_restored():
-    before = torch.get_num_threads()
-    torch.set_num_threads(3)
-    try:
-        evaluate(PROBLEM.sample(50))
-        assert torch.get_num_threads() == 3
-    finally:
-        torch.set_num_threads(before)
-
-
-def written_out(design):
-    """ψ(s, a) and the flow, straight from their definitions."""
-    basis, flow = design.taken.basis, design.flow
-
-    def mean_features(rows, chances):
-        state, chances = basis.state[rows].double(), chances.double()
-        slots = [chance[:, None] * state[:, : basis.own] for chance in chances.T]
-        return torch.hstack([chances.sum(1)[:, None] * state, *slots])
-
-    taken = mean_features(design.taken.row, torch.eye(basis.n_actions)[design.taken.action])
-    ahead = mean_features(flow.next_row, flow.policy[flow.next_row])
-    return taken, taken - flow.discount[:, None] * ahead
-
-
-@pytest.mark.parametrize("share", [1.0, 0.8])
-def test_the_design_multiplies_as_its_matrices_do(shared, share):
-    design = shared.fold_design(0).shortened(share)
-    taken, flow = written_out(design)
-    generator = torch.Generator().manual_seed(0)
-    weight, theta = (torch.rand(size, generator=generator) for size in taken.shape)
-    for implicit, matrix in ((design.taken, taken), (design.flow, flow)):
-        for got, expected in (
-            (implicit @ theta, matrix @ theta.double()),
-            (implicit.total(weight), weight.double() @ matrix),
-            (design.taken.cross(implicit, weight), matrix.T @ (weight[:, None] * taken)),
-        ):
-            assert (got - expected).norm() < 1e-5 * expected.norm()
+def test_the_number_of_threads_changes_nothing_and_is_restored():
+    frame, results = PROBLEM.sample(150), []
+    for threads in (1, 2):
+        with threadpool_limits(threads):
+            before = threadpool_info()
+            results.append(evaluate(frame)["difference"])
+            assert threadpool_info()[: len(before)] == before
+    assert results[0] == results[1]
 
 
 @pytest.mark.parametrize("name", NEURAL)
-def test_the_default_solver_optimises_the_saddle_objective(shared, name):
-    options = Settings(p=1.7, lam=2.0)
-    design = shared.fold_design(0)
-    problem = Problem(name, design, shared.fold_ratio(0), options, decay=1.0)
-    start = problem.at(torch.zeros_like(design.inflow))
-    point, starts = problem.at(problem.solve()), float(design.inflow[0])
-    theta, beta = (x.clone().requires_grad_() for x in (point.theta, point.beta))
-    taken, flow = written_out(design)
-    weight = problem.ratio * (taken @ theta).exp()
+def test_the_default_solver_optimises_the_saddle_objective(fits, name):
+    solver = fits.neural._objective(name, 0, np.ones(len(fits.on_features.rows)))
+    equation, start = solver.equation, solver.equation.start()
+    found = solver.minimise(start)
+    starts, (loss, _) = equation.inflow[0], solver.loss_and_gradient(found)
+    z, flow, critic, ratio, inflow = (
+        torch.tensor(x, dtype=torch.float64)
+        for x in (
+            equation.instruments,
+            equation.flow,
+            solver.critic,
+            equation.ratio,
+            equation.inflow,
+        )
+    )
+    theta, beta = (torch.tensor(x, requires_grad=True) for x in (found, solver.at(found).beta))
+    weight = ratio * (z @ theta).exp()
+    # The action's columns are 0 at a successor, so the discount of 0 or 1 can be taken out.
+    value, discount = critic @ beta, 1 - flow[:, 0]
     batch = objectives.Batch(
         weight,
-        taken @ beta,
-        (taken - flow) @ beta,
-        (1 - flow[:, 0]).round(),
-        (design.inflow @ beta / starts)[None],
-        len(weight) / starts,
+        value,
+        value - flow @ beta,
+        discount,
+        (inflow @ beta / starts)[None],
+        len(z) / starts,
     )
     multiplier = (weight @ flow[:, 0] / starts - 1).detach().requires_grad_()
     if name == DUAL:
-        loss = objectives.dual_dice(batch, options.p) + 0 * multiplier
+        saddle = objectives.dual_dice(batch, solver.p) + 0 * multiplier
     else:
         objective = objectives.gen_dice if name == GEN else objectives.gradient_dice
-        loss = objective(batch, multiplier, problem.lam * starts)
-    loss = starts * loss + (theta @ problem.decay @ theta - beta @ problem.v_decay @ beta) / 2
-    assert loss.item() == pytest.approx(point.loss, rel=1e-3)
-    for slope in torch.autograd.grad(loss, [theta, beta, multiplier]):
-        assert slope.norm() < 0.02 * start.gradient.norm()
+        saddle = objective(batch, multiplier, solver.lam * starts)
+    decays = theta @ torch.tensor(solver.decay) @ theta
+    decays -= beta @ torch.tensor(solver.critic_decay) @ beta
+    saddle = starts * saddle + decays / 2
+    assert saddle.item() == pytest.approx(loss, rel=5e-3)
+    for slope in torch.autograd.grad(saddle, [theta, beta, multiplier]):
+        assert slope.norm() < 0.02 * np.linalg.norm(solver.loss_and_gradient(start)[1])
 
 
-def test_weights_that_fail_their_checks_are_refused(shared):
-    ones = np.ones(len(shared.data))
-    assert checks.check_normalisation(shared, ones) == pytest.approx(1)
-    assert checks.check_flow(shared, ones) < 0.3
-    for bad in (2 * ones, np.nan * ones):
-        with pytest.raises(FitError, match="not normalised"):
-            checks.check_normalisation(shared, bad)
-    with pytest.raises(FitError, match="unbalanced"):
-        checks.check_flow(shared, 5.0 * shared.data.terminal)
+def test_the_logs_own_weights_balance_the_flow_and_others_do_not(fits):
+    largest, balanced = flow_imbalance(fits.on_features, np.ones(len(fits.data)))
+    assert balanced and largest < 1e-9
+    assert not flow_imbalance(fits.on_features, 5.0 * fits.data.terminal)[1]
 
 
 def test_a_policy_that_never_reaches_a_logged_ending_fails_with_the_reason():
@@ -193,26 +173,6 @@ def test_padding_with_an_absorbing_row_changes_nothing():
         plain["estimates"][0]["value"], abs=0.015
     )
     assert summed["logged"]["value"] == pytest.approx(plain["logged"]["value"])
-
-
-def test_a_lone_confounder_survives_among_many_read_outs():
-    rng = np.random.default_rng(0)
-    read_outs = rng.normal(size=(3000, 3)) @ rng.normal(size=(3, 200)) + rng.normal(
-        size=(3000, 200)
-    )
-    lone = rng.normal(size=3000)
-    target = (lone + rng.normal(size=3000))[:, None]
-    reduced = inputs.reduce(np.column_stack([read_outs, lone]), np.arange(3000), target)
-    assert reduced.shape[1] < 10
-    assert np.linalg.lstsq(reduced, lone)[1][0] < 0.02 * len(lone)
-
-
-def test_missing_values_are_filled_from_the_other_columns():
-    rng = np.random.default_rng(0)
-    whole = rng.normal(size=(2000, 1)) + 0.3 * rng.normal(size=(2000, 8))
-    gaps = rng.random(whole.shape) < 0.3
-    filled = inputs.standardise(np.where(gaps, np.nan, whole))
-    assert np.corrcoef(filled[gaps], whole[gaps])[0, 1] > 0.9
 
 
 @pytest.mark.skipif(torch.cuda.is_available(), reason="this machine has a GPU")

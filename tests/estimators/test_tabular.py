@@ -8,12 +8,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import sparse
 
-from sepsis_dice.evaluation.coin import tilt
+from sepsis_dice.evaluation.estimators.coin import tilt
 from sepsis_dice.evaluation.evaluate import evaluate_transitions
 from sepsis_dice.evaluation.linear import Resolvent, long_run
-from sepsis_dice.evaluation.model import fit_model
 from sepsis_dice.evaluation.settings import TABULAR, Settings
-from sepsis_dice.evaluation.tabular import solve
+from sepsis_dice.evaluation.states.model import fit_model
+from sepsis_dice.evaluation.states.tabular import solve
 from sepsis_dice.evaluation.transitions import Transitions
 
 quick = settings(max_examples=25, derandomize=True, deadline=None)

@@ -5,7 +5,7 @@ import polars as pl
 import pytest
 
 from sepsis_dice import evaluate
-from sepsis_dice.evaluation.verdict import e_value
+from sepsis_dice.evaluation.sensitivity import e_value
 
 
 def trial(patients=1000, survival=(0.6, 0.8), treat=0.9, logged=0.5, seed=0):
@@ -57,7 +57,9 @@ def test_intervals_cover_where_the_policy_often_defers(estimator):
         result = evaluate(frame.with_columns(state=pl.col("episode") // 4), estimators=estimator)
         gain = result["difference"]
         covered.append([result["estimates"][0]["upper"] >= 0.8, gain["upper"] >= 0.32])
-        assert 0 < gain["lower"] < gain["value"] < 0.28
+        assert 0 < gain["value"] < 0.28
+        # What was never tried may harm as well as help.
+        assert gain["value"] - gain["lower"] == pytest.approx(gain["upper"] - gain["value"])
     assert (np.mean(covered, axis=0) >= 0.9).all()
 
 

@@ -8,9 +8,9 @@ import torch
 from sepsis_dice.environments.boyan import boyan_chain, boyan_policy
 from sepsis_dice.environments.draws import uniform_draws
 from sepsis_dice.errors import InputError
-from sepsis_dice.evaluation.neural.descent_ascent import Run, Schedule, train
-from sepsis_dice.evaluation.neural.stacked_network import StackedNetwork
 from sepsis_dice.evaluation.settings import DUAL, GEN, GRADIENT
+from sepsis_dice.evaluation.thesis.descent_ascent import Run, Schedule, train
+from sepsis_dice.evaluation.thesis.stacked_network import StackedNetwork
 
 ADAM = Schedule(steps=2500, batch_size=256, optimizer="adam", decay=0.05, log_every=50)
 BRIEF = Schedule(steps=60, batch_size=32, log_every=20)

@@ -3,8 +3,8 @@ import pytest
 import torch
 
 from sepsis_dice.environments.boyan import boyan_chain, boyan_policy
-from sepsis_dice.evaluation.neural import objectives
-from sepsis_dice.evaluation.neural.objectives import Batch
+from sepsis_dice.evaluation.thesis import objectives
+from sepsis_dice.evaluation.thesis.objectives import Batch
 
 
 def tensor(values):

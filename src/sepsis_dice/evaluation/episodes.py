@@ -7,22 +7,9 @@ import polars as pl
 
 from sepsis_dice.errors import InputError
 from sepsis_dice.evaluation.transitions import Transitions
-from sepsis_dice.files.cells import (
-    as_text,
-    flags,
-    is_text_feature,
-    label_codes,
-    numbers,
-    refuse,
-    whole_numbers,
-)
-from sepsis_dice.files.tables import (
-    MAX_CELLS,
-    MAX_COLUMNS,
-    check_limit,
-    check_size,
-    require_columns,
-)
+from sepsis_dice.files.cells import feature, flags, label_codes, numbers, refuse, whole_numbers
+from sepsis_dice.files.limits import MAX_CELLS, MAX_COLUMNS, check_limit, check_size
+from sepsis_dice.files.names import require_columns
 
 ID_COLUMNS = ("episode", "patient", "state")
 MAX_ACTIONS = 1_000
@@ -32,22 +19,25 @@ MAX_LABELS = 1_000  # Of one text feature.
 FLOAT32_MAX = float(np.finfo(np.float32).max)
 
 
-def to_transitions(frame: pl.DataFrame) -> Transitions:
-    """Check an evaluation table and convert it.
+def to_transitions(frame: pl.DataFrame, n_actions: int | None = None) -> Transitions:
+    """Check an evaluation table and convert it. With `n_actions`, it needs no policy.
 
     The order of rows and columns, and the spelling of ids and states, have no effect on the
     result. Its episodes and states are therefore not in the order of their labels.
     """
-    require_columns(frame.columns, ["episode", "step", "action", "reward", "terminal", "pi_0"])
+    needed = ["episode", "step", "action", "reward", "terminal"]
+    require_columns(frame.columns, needed if n_actions else [*needed, "pi_0"])
     if frame.is_empty():
         raise InputError("The table has no rows.")
     check_size(frame.height, frame.width)
-    policy, state = _policy(frame), _states(frame)
+    policy = as_logged(frame.height, n_actions) if n_actions else read_policy(frame)
+    state = _states(frame)
+    check_limit("The table", policy.shape[1], "actions", MAX_ACTIONS)
     if state is not None:
         check_limit(
             "The table", (state.max() + 1) * policy.shape[1], "state-action pairs", MAX_PAIRS
         )
-    features = _features(frame)
+    features, names, labelled = _features(frame)
     if state is None and features is None:
         raise InputError("Column 'state' is missing, and so are features x_*. One is needed.")
 
@@ -71,7 +61,7 @@ def to_transitions(frame: pl.DataFrame) -> Transitions:
     episode, ends = (np.cumsum(first) - 1)[row], terminal[source]
     start_unit = _in_order_of_appearance(unit[order[start_row]])
     return Transitions(
-        policy=policy.take(order, axis=0),
+        policy=policy if n_actions else policy.take(order, axis=0),
         row=row,
         action=action[source],
         reward=reward[source],
@@ -84,7 +74,15 @@ def to_transitions(frame: pl.DataFrame) -> Transitions:
         start_unit=start_unit,
         episode=episode,
         behavior_prob=None if behavior is None else behavior[source],
+        source_row=order,
+        feature_names=names,
+        labelled=labelled,
     )
+
+
+def as_logged(rows: int, n_actions: int) -> np.ndarray:
+    """The policy that leaves every decision to whoever logged it."""
+    return np.broadcast_to(np.nan, (rows, n_actions))
 
 
 def order_episodes(
@@ -136,9 +134,10 @@ def _step_fault(episodes: pl.Series, steps: pl.Series, codes: np.ndarray) -> str
     before, after = order[jump : jump + 2].tolist()
     repeated = step[before] == step[after]
     fault = f"has step {step[after]} twice" if repeated else f"is missing step {step[before] + 1}"
+    remedy = "" if repeated else " Add a row for it, with the action given and empty features."
     return (
         f"Column {steps.name!r}, rows {before + 1} and {after + 1}: episode {episodes[after]!r} "
-        f"{fault}. Its steps must be consecutive, without repeats."
+        f"{fault}. Its steps must be consecutive, without repeats.{remedy}"
     )
 
 
@@ -195,15 +194,17 @@ def _finite(frame: pl.DataFrame, name: str, needed: np.ndarray) -> np.ndarray:
     return np.where(needed, values, 0.0)
 
 
-def _policy(frame: pl.DataFrame) -> np.ndarray:
+def read_policy(frame: pl.DataFrame) -> np.ndarray:
+    """The columns `pi_*` as (rows, actions). A row that is wholly empty becomes NaN."""
     n_actions = sum(bool(re.fullmatch(r"pi_\d+", name)) for name in frame.columns)
     check_limit("The table", n_actions, "actions (columns pi_*)", MAX_ACTIONS)
     names = [f"pi_{action}" for action in range(n_actions)]
     require_columns(frame.columns, names)
     policy = _matrix([numbers(frame, name) for name in names])
     if not policy.min() >= 0:
+        left = np.isnan(policy).all(axis=1)
         for name, values in zip(names, policy.T, strict=True):
-            refuse(frame[name], ~(values >= -1e-6), "a probability from 0 to 1")
+            refuse(frame[name], ~(values >= -1e-6) & ~left, "a probability from 0 to 1")
         policy.clip(min=0, out=policy)
     total = policy @ np.ones(n_actions)
     # Allow for float32, and for each probability being rounded to four decimals.
@@ -234,36 +235,25 @@ def _behavior(frame: pl.DataFrame, decided: np.ndarray) -> np.ndarray | None:
     return chance.clip(max=1)
 
 
-def _features(frame: pl.DataFrame) -> np.ndarray | None:
-    """Numbers as they are, and an indicator for each label of a text feature. NaN is missing."""
+def _features(frame: pl.DataFrame) -> tuple[np.ndarray | None, tuple[str, ...], tuple[int, ...]]:
+    """Numbers as they are and labels as codes, with NaN for missing; names; which are labels."""
     names = sorted(name for name in frame.columns if name.startswith("x_"))
-    if not names:
-        return None
-    labelled = {name: _labels(frame[name]) for name in names if is_text_feature(frame, name)}
-    widths = {name: codes.drop_nulls().n_unique() for name, codes in labelled.items()}
-    for name, width in widths.items():
-        check_limit(f"Text feature {name!r}", width, "distinct labels", MAX_LABELS)
-    width = sum(widths.get(name, 1) for name in names)
+    columns, labelled, width = [feature(frame, name) for name in names], [], len(names)
+    for index, (name, values) in enumerate(zip(names, columns, strict=True)):
+        if values.dtype.is_numeric():
+            huge = values.cast(pl.Float64).fill_nan(None).abs() > FLOAT32_MAX
+            refuse(frame[name], huge, "a finite number or an empty cell")
+            continue
+        columns[index] = label_codes(values)
+        count = columns[index].drop_nulls().n_unique()
+        check_limit(f"Text feature {name!r}", count, "distinct labels", MAX_LABELS)
+        labelled.append(index)
+        width += count - 1
     check_limit("The table", width, "features, counting each text label", MAX_COLUMNS)
     check_limit("The table", width * frame.height, "feature values", MAX_CELLS)
-
-    columns: list[pl.Series] = []
-    for name in names:
-        if name in labelled:
-            columns.extend(labelled[name] == code for code in range(max(widths[name], 1)))
-        else:
-            columns.append(values := numbers(frame, name))
-            huge = values.cast(pl.Float64).abs() > FLOAT32_MAX
-            refuse(values, huge & values.is_not_nan(), "a finite number or an empty cell")
-    return _matrix(columns)
+    return _matrix(columns) if names else None, tuple(names), tuple(labelled)
 
 
 def _matrix(columns: list[pl.Series]) -> np.ndarray:
     floats = {str(index): column.cast(pl.Float64) for index, column in enumerate(columns)}
     return pl.DataFrame(floats).to_numpy(order="c", writable=True)
-
-
-def _labels(column: pl.Series) -> pl.Series:
-    return label_codes(
-        as_text(column).str.normalize("NFKC").str.to_lowercase().str.strip_suffix(".")
-    )

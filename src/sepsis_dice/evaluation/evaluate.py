@@ -1,231 +1,172 @@
-"""Runs estimators on transitions and reports them, with the verdict, as plain data."""
+"""Off-policy evaluation of any number of policies on one set of logged rows."""
 
 import logging
-from collections.abc import Sequence
-from dataclasses import asdict, replace
-from functools import cached_property
-from typing import Any, NamedTuple
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import polars as pl
+from scipy import special
 
-from sepsis_dice.evaluation import verdict
+from sepsis_dice.errors import InputError
+from sepsis_dice.evaluation import result
+from sepsis_dice.evaluation.checks.check import Check
+from sepsis_dice.evaluation.comparison import Comparison, Side
 from sepsis_dice.evaluation.episodes import to_transitions
-from sepsis_dice.evaluation.estimate import Estimate, FitError, return_range
-from sepsis_dice.evaluation.fits import Fits
-from sepsis_dice.evaluation.settings import IMPORTANCE, Settings
+from sepsis_dice.evaluation.estimators.registry import REGISTRY, choose
+from sepsis_dice.evaluation.fits import Fits, Log
+from sepsis_dice.evaluation.inference import Estimate
+from sepsis_dice.evaluation.settings import NEURAL, Settings
 from sepsis_dice.evaluation.transitions import Transitions
 
 logger = logging.getLogger(__name__)
-_RANGE_SLACK = 0.05
+
+Policy = np.ndarray | None
+"""(rows, actions) chances. A row of NaN, or None for all rows, means as the log has it."""
 
 
-class _Outcome(NamedTuple):
-    estimate: Estimate | None = None
-    difference: Estimate | None = None
-    failure: str | None = None
+class Evaluation:
+    """`rows` is an evaluation table without `pi_*`. Every array here follows its order of rows."""
+
+    def __init__(self, rows: pl.DataFrame, n_actions: int, settings: Settings) -> None:
+        self.rows, self.n_actions, self.settings = rows, n_actions, settings
+        self._log = Log(to_transitions(rows, n_actions), settings)
+
+    def compare(
+        self,
+        policy: Policy,
+        against: Policy = None,
+        estimators: Sequence[str] | None = None,
+        subgroups: Mapping[str, np.ndarray] | None = None,
+        checks: Sequence[Check] = (),
+    ) -> dict[str, Any]:
+        """The result that docs/evaluate.md describes. `subgroups` are masks of the rows, read at
+        each episode's first. `checks` were made elsewhere, and can withhold the verdict too."""
+        comparisons = self._comparisons(policy, against, estimators)
+        parts = [self._subgroup(comparisons[0], *each) for each in (subgroups or {}).items()]
+        return result.describe(comparisons, checks) | {"subgroups": parts}
+
+    def influence(
+        self, policy: Policy, against: Policy = None, estimator: str | None = None
+    ) -> pl.DataFrame:
+        """How far the difference would fall without each `patient`, to first order."""
+        difference = self._comparisons(policy, against, [estimator] if estimator else None)[
+            0
+        ].difference
+        ids = self.rows["patient" if "patient" in self.rows.columns else "episode"]
+        influence = None if difference is None else difference.influence
+        patients = ids.gather(self._first_rows(self._log))
+        return pl.DataFrame(
+            {"patient": patients, "influence": influence},
+            schema_overrides={"influence": pl.Float64},
+        )
+
+    @property
+    def behaviour(self) -> np.ndarray:
+        """(rows, actions): the logged behaviour's held-out propensities, from the features."""
+        return self._by_source_row(self._log.on_features.behaviour)
+
+    @property
+    def value(self) -> np.ndarray:
+        """The logged behaviour's held-out state values."""
+        return self._by_source_row(self._log.on_features.value)
+
+    @property
+    def advantage(self) -> np.ndarray:
+        """r + γ·V(s′) − V(s), less the part that the history foretells. NaN at a cut-off."""
+        fit = self._log.on_features
+        error = fit.rows.td_error(fit.value) - fit.drift
+        return self._by_source_row(np.where(fit.rows.decided, error, np.nan))
+
+    def _by_source_row(self, values: np.ndarray) -> np.ndarray:
+        ordered = np.full((len(self.rows), *values.shape[1:]), np.nan)
+        ordered[self._log.data.source_row] = values
+        return ordered
+
+    def _comparisons(
+        self, policy: Policy, against: Policy, estimators: Sequence[str] | None
+    ) -> list[Comparison]:
+        return _comparisons(self._log, self._fits(policy), self._fits(against), estimators)
+
+    def _fits(self, policy: Policy) -> Fits | None:
+        if policy is None or np.isnan(policy).all():
+            return None
+        if policy.shape != (len(self.rows), self.n_actions):
+            raise InputError(
+                f"The policy gives {policy.shape} chances, not {len(self.rows), self.n_actions}."
+            )
+        return self._log.under(policy)
+
+    @staticmethod
+    def _first_rows(log: Log) -> np.ndarray:
+        """A row of the table for each unit."""
+        assert log.data.source_row is not None
+        rows = np.zeros(log.data.n_units, int)
+        rows[log.data.units[1]] = log.data.source_row[log.data.start_row]
+        return rows
+
+    def _subgroup(self, comparison: Comparison, name: str, inside: np.ndarray) -> dict[str, Any]:
+        """Each side is fitted by itself, so that neither borrows the other's effect."""
+        data = self._log.data
+        assert data.source_row is not None
+        member = np.asarray(inside, bool)[data.source_row[data.start_row]]
+        unit_of_row = np.zeros(len(self.rows), int)
+        unit_of_row[data.source_row[data.start_row]] = data.units[1]
+        described: dict[str, Any] = {"name": name}
+        aligned = []
+        for side, episodes in {"inside": member, "outside": ~member}.items():
+            part = self._log.episodes(episodes)
+            difference = part and comparison.on(part).difference
+            patients = len(np.unique(data.units[1][episodes]))
+            described[side] = {"patients": patients, **result.summary(difference, self._log)}
+            if part and difference and difference.influence is not None and difference.interval():
+                units = unit_of_row[self._first_rows(part)]
+                influence = np.bincount(units, difference.influence, data.n_units)
+                aligned.append(Estimate(difference.value, influence, bias=difference.bias))
+        described["p_value"] = None
+        if len(aligned) == 2 and self.settings.intervals:
+            gap = aligned[0].minus(aligned[1])
+            z_score = abs(gap.value) / (np.hypot(gap.standard_error, gap.bias) + 1e-12)
+            described["p_value"] = float(2 * special.ndtr(-z_score))
+        return described
+
+
+def _comparisons(
+    log: Log, policy: Fits | None, against: Fits | None, estimators: Sequence[str] | None
+) -> list[Comparison]:
+    comparisons = []
+    for name in choose(estimators, log):
+        logger.info("Fitting %s", name)
+        comparisons.append(Comparison(Side(log, policy, name), Side(log, against, name)))
+        _ = comparisons[-1].difference
+    return comparisons
 
 
 def evaluate_transitions(
     transitions: Transitions, estimators: Sequence[str] | None, settings: Settings
 ) -> dict[str, Any]:
-    """Every estimate asked for; the comparison and its support belong to the first."""
-    with Fits(transitions, settings) as fits:
-        return _result(transitions, fits, fits.choose(estimators))
+    """The policy that the transitions carry, against the logged behaviour."""
+    log = Log(transitions, settings)
+    comparisons = _comparisons(log, Fits(log, log.data, settings), None, estimators)
+    return result.describe(comparisons, ()) | {"subgroups": []}
 
 
-def _result(transitions: Transitions, fits: Fits, names: list[str]) -> dict[str, Any]:
-    settings = fits.settings
-    limits = return_range(transitions, settings.gamma, settings.average_reward)
-    outcomes = [_outcome(fits, name, limits) for name in names]
-    entries = [
-        {
-            "estimator": name,
-            **_summary(estimate, settings, limits),
-            "difference": _summary(difference, settings),
-            "unsupported": fits.fit_for(name).unsupported,
-            "failure": failure,
-            "diagnostics": estimate.diagnostics if estimate else {},
-        }
-        for name, (estimate, difference, failure) in zip(names, outcomes, strict=True)
-    ]
-
-    (first, difference, failure), entry = outcomes[0], entries[0]
-    support = verdict.measure_support(fits.data, first.weights if first else None)
-    difference = difference if settings.intervals else None
-    doubt = first.doubt if first else f"the fit failed: {failure}"
-    decision, reason = verdict.decide(difference, doubt, support, entry["unsupported"])
-    baseline = _summary(fits.logged(names[0]), settings, limits)
-    survival = settings.gamma == 1 and not settings.average_reward and limits == (0, 1)
-    return {
-        "estimates": entries,
-        "logged": baseline,
-        "difference": entry["difference"],
-        "verdict": decision,
-        "unsupported": entry["unsupported"],
-        "reason": reason,
-        "gamma": settings.gamma,
-        "support": asdict(support) | {"worst_case": _worst_case(entry, limits)},
-        "confounding": _confounding(entry["difference"], baseline["value"] if survival else None),
-        "notes": _notes(transitions, names, entry["unsupported"]),
-    }
+def evaluate_networks(
+    transitions: Transitions, settings: Settings, networks: Iterable[tuple[int, int]]
+) -> Iterator[dict[str, Any]]:
+    """The neural DICE estimators at each (width, seed) of the hidden layer. All else is shared."""
+    log = Log(transitions, settings)
+    shared = Fits(log, log.data, settings).on_features
+    for hidden, seed in networks:
+        fits = Fits(log, log.data, replace(settings, hidden=hidden, seed=seed))
+        fits.on_features = shared
+        yield result.describe(_comparisons(log, fits, None, NEURAL), ())
 
 
 def fit_weights(transitions: Transitions, name: str, settings: Settings) -> np.ndarray:
     """Each transition's weight, padding aside, under the named DICE estimator, or FitError."""
-    with Fits(transitions, replace(settings, intervals=False)) as fits:
-        weights = fits.estimate(name).weights
+    log = Log(transitions, replace(settings, intervals=False))
+    weights = REGISTRY[name].function(Fits(log, log.data, log.settings)).weights
     assert weights is not None
     return weights
-
-
-def _outcome(fits: Fits, name: str, limits: tuple[float, float]) -> _Outcome:
-    logger.info("Fitting %s", name)
-    try:
-        estimate = fits.estimate(name)
-        if not np.isfinite(estimate.value):
-            raise FitError("the fit diverged")
-        if name != "sis":  # which is unbiased only as it is, even outside the range
-            estimate = _within(limits, estimate, fits.data)
-    except FitError as error:
-        return _Outcome(failure=str(error))
-    if (logged := fits.logged(name)) is None:
-        return _Outcome(estimate)
-    gain, deferred = estimate.minus(logged), fits.fit_for(name).deferred_share
-    return _Outcome(
-        estimate.allowing_for(deferred, gain.value), gain.allowing_for(deferred, gain.value)
-    )
-
-
-def _within(limits: tuple[float, float], estimate: Estimate, data: Transitions) -> Estimate:
-    inside = float(np.clip(estimate.value, *limits))
-    if abs(inside - estimate.value) > _RANGE_SLACK * max(abs(inside), np.abs(data.reward).max()):
-        raise FitError(
-            f"the value lies outside the possible returns, {limits[0]:g} to {limits[1]:g}"
-        )
-    return replace(estimate, value=inside)
-
-
-def _summary(
-    estimate: Estimate | None, settings: Settings, limits: tuple[float, float] | None = None
-) -> dict[str, Any]:
-    interval = estimate.interval() if estimate and settings.intervals else None
-    numbers = [estimate.value if estimate else None, *(interval or (None, None))]
-    low, high = limits or (-np.inf, np.inf)
-    if estimate:  # `sis` may lie outside
-        low, high = min(low, estimate.value), max(high, estimate.value)
-    kept = [None if x is None else float(np.clip(x, low, high)) for x in numbers]
-    return dict(zip(("value", "lower", "upper"), kept, strict=True))
-
-
-def _worst_case(entry: dict[str, Any], limits: tuple[float, float]) -> dict[str, float | None]:
-    """The value if every unsupported episode had the worst return, or the best."""
-    value, share, (low, high) = entry["value"], entry["unsupported"], limits
-    if value is None or (share and np.isinf(high - low)):
-        return {"lower": None, "upper": None}
-    margin = share and share * (high - low)
-    lower, upper = np.clip([value - margin, value + margin], low, high).tolist()
-    return {"lower": lower, "upper": upper}
-
-
-def _confounding(difference: dict[str, Any], logged: float | None) -> dict[str, float | None]:
-    point = nearest = None
-    if logged is not None and difference["value"] is not None:
-        point = verdict.e_value(logged + difference["value"], logged)
-        if difference["lower"] is not None:
-            least = float(np.clip(0, difference["lower"], difference["upper"]))
-            nearest = verdict.e_value(logged + least, logged)
-    return {"e_value": point, "e_value_interval": nearest}
-
-
-def _notes(data: Transitions, names: list[str], unsupported: float) -> list[str]:
-    notes = []
-    if data.behavior_prob is None and any(not name.startswith("tabular") for name in names):
-        users = [name for name in names if name in IMPORTANCE]
-        notes.append(
-            "The table has no behavior_prob, so the logged behaviour was estimated"
-            + (f" for {' and '.join(users)}." if users else ".")
-        )
-    if unsupported >= 0.005:
-        notes.append(
-            "Where the records do not cover the policy, it defers to the logged behaviour."
-        )
-    if data.episode is not None and data.terminal.sum() < data.n_starts:
-        notes.append("Cut-off episodes are completed with the fitted value of their last row.")
-    return notes
-
-
-class Evaluation:
-    """Logged rows, on which any number of policies can be compared."""
-
-    def __init__(self, rows: pl.DataFrame, n_actions: int, settings: Settings) -> None:
-        self.rows, self.n_actions, self.settings = rows, n_actions, settings
-
-    @cached_property
-    def _inputs(self) -> np.ndarray:
-        from sklearn.preprocessing import OneHotEncoder
-
-        from sepsis_dice.evaluation.episodes import _features
-        from sepsis_dice.evaluation.neural.inputs import standardise
-
-        features = _features(self.rows)
-        if features is None:
-            return OneHotEncoder().fit_transform(self.rows.select("state").to_numpy())
-        return standardise(features)
-
-    @cached_property
-    def behaviour(self) -> np.ndarray:
-        from sklearn.linear_model import LogisticRegression
-
-        known = self.rows["action"].is_not_null().to_numpy()
-        action = self.rows["action"].fill_null(0).to_numpy().astype(int)
-        model = LogisticRegression(C=0.05).fit(self._inputs[known], action[known])
-        chances = np.zeros((len(action), self.n_actions))
-        chances[:, model.classes_] = model.predict_proba(self._inputs)
-        return chances
-
-    @cached_property
-    def advantage(self) -> np.ndarray:
-        from sklearn.linear_model import Ridge
-
-        total = self.rows.select(pl.col("reward").sum().over("episode")).to_series()
-        value = Ridge(300).fit(self._inputs, total).predict(self._inputs)
-        ahead = pl.col("value").shift(-1).over("episode", order_by="step")
-        error = pl.when("terminal").then("reward").otherwise(ahead) - pl.col("value")
-        return self.rows.with_columns(value=value).select(error.fill_null(0)).to_series().to_numpy()
-
-    def _transitions(self, policy: np.ndarray | None) -> Transitions:
-        if policy is None or np.isnan(policy).any():
-            policy = np.nan * self.behaviour if policy is None else policy
-            policy = np.where(np.isnan(policy), self.behaviour, policy)
-        chances = pl.DataFrame(policy, [f"pi_{a}" for a in range(self.n_actions)], orient="row")
-        return to_transitions(self.rows.drop("^pi_\\d+$").hstack(chances))
-
-    def _difference(self, policy: np.ndarray | None, against: np.ndarray | None) -> Estimate:
-        with Fits(self._transitions(policy), self.settings) as fits:
-            first, second = fits.estimate("doubly-robust"), fits.logged("doubly-robust")
-        if against is not None:
-            with Fits(self._transitions(against), self.settings) as fits:
-                second = fits.estimate("doubly-robust")
-        assert second is not None
-        return first.minus(second)
-
-    def compare(
-        self,
-        policy: np.ndarray | None,
-        against: np.ndarray | None = None,
-        estimators: Sequence[str] | None = None,
-        subgroups: Any = None,
-        checks: Sequence[dict[str, Any]] = (),
-    ) -> dict[str, Any]:
-        result = evaluate_transitions(self._transitions(policy), estimators, self.settings)
-        result |= {"against": result["logged"], "checks": list(checks), "subgroups": []}
-        result |= {"smallest_detectable": None, "lacking": [], "review": None}
-        result["confounding"] |= dict.fromkeys(("needed", "needed_interval", "strongest_feature"))
-        if against is not None:
-            other = evaluate_transitions(self._transitions(against), None, self.settings)
-            result["against"] = {key: other["estimates"][0][key] for key in result["logged"]}
-            result["difference"] = _summary(self._difference(policy, against), self.settings)
-        if failed := [check for check in checks if not check["passed"]]:
-            result |= {"verdict": "not evaluable", "reason": failed[0]["detail"]}
-        return result

@@ -1,153 +1,158 @@
-"""Which fit serves which estimator on a given table. Fits are made once, when first needed."""
+"""Which fit serves a table. Each is made once, when first needed."""
 
-from collections.abc import Sequence
-from contextlib import ExitStack
 from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
+import polars as pl
 
 from sepsis_dice.errors import InputError
-from sepsis_dice.evaluation import returns
-from sepsis_dice.evaluation.diagnostics import residual_bounds
-from sepsis_dice.evaluation.endings import looped, without_padding
-from sepsis_dice.evaluation.estimate import Estimate, FitError
-from sepsis_dice.evaluation.neural.inputs import row_codes
-from sepsis_dice.evaluation.settings import (
-    AVERAGE_REWARD,
-    COIN,
-    DEFAULT_ESTIMATOR,
-    ESTIMATORS,
-    IMPORTANCE,
-    Settings,
-    check_estimators,
-)
-from sepsis_dice.evaluation.state_fit import StateFit
-from sepsis_dice.evaluation.transitions import Transitions
+from sepsis_dice.evaluation.checks.last_rows import folded
+from sepsis_dice.evaluation.episodes import as_logged
+from sepsis_dice.evaluation.settings import Settings
+from sepsis_dice.evaluation.states.fit import StateFit
+from sepsis_dice.evaluation.thesis.endings import looped, without_padding
+from sepsis_dice.evaluation.transitions import FEWEST_UNITS_TO_SPLIT, Transitions
 
 if TYPE_CHECKING:
-    from sepsis_dice.evaluation.neural.feature_fit import FeatureFit
+    from sepsis_dice.evaluation.logged_fit import LoggedFit
+    from sepsis_dice.evaluation.neural_fit import NeuralFit
+    from sepsis_dice.evaluation.policy_fit import PolicyFit
 
-_FEW_PATTERNS = 16
-_ROWS_PER_PATTERN = 100
+_FEW_PATTERNS, _ROWS_PER_PATTERN = 16, 100
+_KEPT_POLICIES = 4
 
 
-class Fits(ExitStack):
-    """Use it in a `with`, whose end restores the caller's thread settings."""
+class Log:
+    """A table's transitions, with the work on them that needs no policy."""
 
     def __init__(self, data: Transitions, settings: Settings) -> None:
-        super().__init__()
         if settings.gamma == 1 and not settings.average_reward and not data.terminal.any():
             raise InputError(
                 "No episode ends (column 'terminal' is never true), so the return at gamma = 1 is "
                 "undefined. Use a gamma below 1, or --average-reward for a continuing task."
             )
+        if settings.device != "cpu":
+            from sepsis_dice.evaluation.thesis.device import find_device
+
+            find_device(settings.device)
+        self._has_states, self.has_cut_offs = data.state is not None, data.has_cut_offs
+        self._policies: list[Fits] = []
+        self._parts: dict[bytes, Log] = {}
+        if data.source_row is None:
+            data = replace(data, source_row=np.arange(len(data.policy)))
         self.data, self.settings = looped(data) if settings.average_reward else data, settings
-        self._logged: dict[object, Estimate | None] = {}
-        if settings.gamma < 1 and self._state is None:
-            self.data = without_padding(data, self._patterns, settings.gamma)
+        if data.features is not None and data.state is None:
+            # Too few patients to hold any out: a few repeated rows can still be counted.
+            if data.n_units < FEWEST_UNITS_TO_SPLIT and self.has_few_patterns:
+                self.data = replace(self.data, state=_patterns(data.features))
+            elif settings.gamma < 1:
+                self.data = without_padding(data, _patterns(data.features), settings.gamma)
 
-    def choose(self, asked: Sequence[str] | None) -> list[str]:
-        """The estimators to run, in the order asked for."""
-        check_estimators(asked or ())
-        fitting = [name for name in ESTIMATORS if not self._obstacle(name)]
-        if not asked:
-            order = AVERAGE_REWARD if self.settings.average_reward else (DEFAULT_ESTIMATOR,)
-            return [next(name for name in order if name in fitting)]
-        names = [each for name in asked for each in (fitting if name == "all" else [name])]
-        for name in names:
-            if obstacle := self._obstacle(name):
-                raise InputError(f"The estimator {name} {obstacle}.")
-        return list(dict.fromkeys(names))
-
-    def fit_for(self, name: str) -> "StateFit | FeatureFit":
-        if name.startswith("neural"):
-            return self._on_features
-        return (
-            self._on_states if name.startswith("tabular") or self._discrete else self._on_features
-        )
-
-    def estimate(self, name: str) -> Estimate:
-        data, fit, gamma = self.data, self.fit_for(name), self.settings.gamma
-        if name in IMPORTANCE:
-            estimate = returns.importance_sampling(data, fit, fit.ratio, gamma, name == "wis")
-            if name == "sis" or estimate.influence is None or not self.settings.intervals:
-                return estimate
-            try:
-                # A sample that lacks the rare heavy episodes looks precise, but lies apart.
-                return replace(estimate, bias=estimate.value - fit.doubly_robust().value)
-            except FitError:
-                return replace(estimate, influence=None)
-        if name == "fqe":
-            return fit.fqe()
-        if name in COIN:
-            return fit.coin()
-        estimate = fit.doubly_robust() if name == DEFAULT_ESTIMATOR else fit.dice(name)
-        if self.settings.average_reward or estimate.weights is None or estimate.critic is None:
-            return estimate
-        bounds = residual_bounds(data, fit.cells, estimate.critic, estimate.weights, gamma)
-        return replace(estimate, diagnostics=estimate.diagnostics | bounds)
-
-    def logged(self, name: str) -> Estimate | None:
-        """The logged behaviour's value, with cut-off episodes completed by the fit of `name`."""
-        fit = self.fit_for(name)
-        if fit not in self._logged:
-            try:
-                self._logged[fit] = returns.logged_value(self.data, fit, self.settings)
-            except FitError:
-                self._logged[fit] = None
-        return self._logged[fit]
+    def has(self, field: str) -> bool:
+        return self._has_states if field == "state" else getattr(self.data, field) is not None
 
     @cached_property
-    def _on_states(self) -> StateFit:
-        return StateFit(replace(self.data, state=self._state), self.settings)
-
-    @cached_property
-    def _on_features(self) -> "FeatureFit":
-        # Importing PyTorch takes longer than a whole tabular estimate.
-        from sepsis_dice.evaluation.neural.device import threads_for
-        from sepsis_dice.evaluation.neural.feature_fit import FeatureFit
-
-        self.enter_context(threads_for(len(self.data)))
-        return FeatureFit(self.data, self.settings, exact=self._few_patterns)
-
-    @cached_property
-    def _patterns(self) -> np.ndarray:
-        assert self.data.features is not None
-        return row_codes(self.data.features)
-
-    @cached_property
-    def _state(self) -> np.ndarray | None:
-        """The table's states, or its features where they only spell out a few states."""
-        if self.data.state is not None:
-            return self.data.state
-        return self._patterns if self._few_patterns else None
-
-    @cached_property
-    def _few_patterns(self) -> bool:
-        assert self.data.features is not None
-        most = max(_FEW_PATTERNS, len(self.data) / _ROWS_PER_PATTERN)
+    def has_few_patterns(self) -> bool:
+        features, most = self.data.features, max(_FEW_PATTERNS, len(self.data) / _ROWS_PER_PATTERN)
+        assert features is not None
         # The first rows of continuous features settle it, without hashing them all.
-        first = self.data.features[: 4 * int(most)]
-        return bool(row_codes(first).max() < most and self._patterns.max() < most)
+        return all(_patterns(rows).max() < most for rows in (features[: 4 * int(most)], features))
 
     @cached_property
-    def _discrete(self) -> bool:
+    def is_discrete(self) -> bool:
         """Whether the states tell all that the features do."""
-        if self._state is None or self.data.features is None:
-            return self._state is not None
-        pattern_of = np.zeros(self._state.max() + 1, int)
-        pattern_of[self._state] = self._patterns
-        return bool((pattern_of[self._state] == self._patterns).all())
+        state, features = self.data.state, self.data.features
+        if state is None or features is None:
+            return state is not None
+        patterns, pattern_of = _patterns(features), np.zeros(state.max() + 1, int)
+        pattern_of[state] = patterns
+        return bool((pattern_of[state] == patterns).all())
 
-    def _obstacle(self, name: str) -> str | None:
-        if name.startswith("tabular") and self.data.state is None:
-            return "needs the column 'state'"
-        if name.startswith("neural") and self.data.features is None:
-            return "needs features: columns named x_*"
-        if name in IMPORTANCE and self.data.episode is None:
-            return "needs whole episodes"
-        if self.settings.average_reward and name not in AVERAGE_REWARD:
-            return f"has no average-reward form; choose from {', '.join(AVERAGE_REWARD)}"
-        return None
+    @cached_property
+    def on_features(self) -> "LoggedFit":
+        # Importing the learners takes longer than a whole tabular estimate.
+        from sepsis_dice.evaluation.logged_fit import LoggedFit
+
+        return LoggedFit(self.data.with_own_rows(), self.settings)
+
+    @cached_property
+    def as_logged(self) -> "Fits":
+        policy = as_logged(*self.data.policy.shape)
+        return Fits(self, replace(self.data, policy=policy), replace(self.settings, min_count=1))
+
+    def under(self, policy: np.ndarray) -> "Fits":
+        """`policy` has a row for each row of the user's table. The last few are remembered."""
+        own = np.asarray(policy, float)[self.data.source_row]
+        for fits in self._policies:
+            if np.array_equal(fits.data.policy, own, equal_nan=True):
+                return fits
+        fits = Fits(self, replace(self.data, policy=own), self.settings)
+        self._policies = [fits, *self._policies][:_KEPT_POLICIES]
+        return fits
+
+    @cached_property
+    def folded(self) -> "Log":
+        return self._part(folded(self.data, self.settings.gamma))
+
+    def episodes(self, kept: np.ndarray) -> "Log | None":
+        """These episodes alone; None if they are too few to fit, or none of them ends."""
+        data, key = self.data, kept.tobytes()
+        assert data.episode is not None
+        decisions = kept[data.episode]
+        ends = (data.terminal & decisions).any() or self.settings.gamma < 1
+        if len(np.unique(data.units[0][decisions])) < FEWEST_UNITS_TO_SPLIT or not ends:
+            return None
+        if key not in self._parts:
+            lengths = np.diff(data.start_row, append=len(data.policy))
+            self._parts[key] = self._part(data.keep_rows(np.repeat(kept, lengths)))
+        return self._parts[key]
+
+    def _part(self, data: Transitions) -> "Log":
+        return Log(data if self._has_states else replace(data, state=None), self.settings)
+
+
+class Fits:
+    """What is fitted for one policy."""
+
+    def __init__(self, log: Log, data: Transitions, settings: Settings) -> None:
+        self.log, self.data, self.settings = log, data, settings
+
+    def on(self, part: Log) -> "Fits":
+        """The same policy, on some of the log's rows."""
+        assert self.data.source_row is not None
+        policy = np.empty((self.data.source_row.max() + 1, self.data.n_actions))
+        policy[self.data.source_row] = self.data.policy
+        return part.under(policy)
+
+    @cached_property
+    def on_states(self) -> StateFit:
+        return StateFit(self.data, self.settings)
+
+    @cached_property
+    def on_features(self) -> "PolicyFit":
+        from sepsis_dice.evaluation.policy_fit import PolicyFit
+
+        return PolicyFit(self.log.on_features, self.data.with_own_rows())
+
+    @cached_property
+    def neural(self) -> "NeuralFit":
+        from sepsis_dice.evaluation.neural_fit import NeuralFit
+
+        return NeuralFit(self.on_features, self.settings, self.log.has_few_patterns)
+
+    @property
+    def default(self) -> "StateFit | PolicyFit":
+        return self.on_states if self.log.is_discrete else self.on_features
+
+    def serving(self, needs: str | None) -> "StateFit | PolicyFit":
+        if needs == "features":
+            return self.on_features
+        return self.on_states if needs == "state" else self.default
+
+
+def _patterns(features: np.ndarray) -> np.ndarray:
+    """A code from 0 for each distinct row."""
+    hashes = pl.DataFrame(features, orient="row").hash_rows().to_numpy()
+    return np.unique(hashes, return_inverse=True)[1]

@@ -1,6 +1,7 @@
 """The estimators' names and settings; light enough to import for `--help`."""
 
 import math
+import numbers
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
@@ -33,6 +34,7 @@ class Settings:
     """Estimate the mean reward per step of a continuing task, not the return per episode."""
     intervals: bool = True
     device: str = "cpu"
+    """Where descent-ascent trains."""
     solver: Literal["default", "descent-ascent"] = "default"
     hidden: int | None = None
     """Width of the hidden layer; by default it follows the size of the table."""
@@ -52,7 +54,10 @@ class Settings:
     def __post_init__(self) -> None:
         rules = {
             "gamma": (0 <= self.gamma <= 1, "between 0 and 1"),
-            "seed": (self.seed >= 0, "0 or more"),
+            "seed": (
+                isinstance(self.seed, numbers.Integral) and self.seed >= 0,
+                "a whole number, 0 or more",
+            ),
             "solver": (self.solver in SOLVERS, f"one of {', '.join(SOLVERS)}"),
             "hidden": (self.hidden is None or 1 <= self.hidden <= 2048, "between 1 and 2048"),
             "p": (1 < self.p < math.inf, "above 1"),

@@ -1,11 +1,13 @@
 """How much the records support a comparison, and what may be concluded from it."""
 
-import math
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from sepsis_dice.evaluation.estimate import Estimate
+from sepsis_dice.evaluation.checks.check import Check
+from sepsis_dice.evaluation.inference import Estimate
 from sepsis_dice.evaluation.transitions import Transitions
 
 MIN_PATIENTS = 100
@@ -49,48 +51,63 @@ def two_outcomes(data: Transitions) -> np.ndarray:
     return final if len(final) <= 2 and not data.reward[~data.terminal].any() else final[:0]
 
 
-def decide(
-    difference: Estimate | None, doubt: str | None, support: Support, unsupported: float
-) -> tuple[str, str | None]:
-    """The verdict on the policy minus the logged behaviour, and the reason for a refusal."""
-    reason = _refusal(support, unsupported) or doubt
-    interval = difference.interval() if difference else None
-    if reason or interval is None:
-        return "not evaluable", reason or "this estimate has no interval that can be trusted"
-    # Rounding must not turn two equal values into a finding.
-    slack = 1e-9 * max(1, *map(abs, interval))
-    if interval[0] > slack:
-        return "better", None
-    return "worse" if interval[1] < -slack else "inconclusive", None
+class Shortfall(NamedTuple):
+    what: str
+    have: float
+    need: float
+    reason: str
 
 
-def _refusal(support: Support, unsupported: float) -> str | None:
+def shortfalls(support: Support, unsupported: float) -> list[Shortfall]:
+    """The requirements of size and overlap that are not met."""
     rarer, effective = support.rarer_outcome, support.effective_patients
-    if unsupported > MAX_UNSUPPORTED:
-        return (
-            f"too little overlap: {unsupported:.0%} of episodes would meet a state or action "
-            f"that the records do not cover (the limit is {MAX_UNSUPPORTED:.0%})"
-        )
-    if support.patients < MIN_PATIENTS:
-        return f"too few patients: fewer than {MIN_PATIENTS}"
-    if rarer is not None and rarer < MIN_OUTCOMES:
-        return f"too few deaths, or too few survivors: fewer than {MIN_OUTCOMES}"
-    if effective is None:
-        return None
-    if effective < MIN_EFFECTIVE_PATIENTS:
-        return f"too little overlap: fewer than {MIN_EFFECTIVE_PATIENTS} effective patients"
-    if rarer is not None and rarer * effective / support.patients < MIN_EFFECTIVE_OUTCOMES:
-        return f"too little overlap: fewer than {MIN_EFFECTIVE_OUTCOMES} effective deaths"
-    return None
+    deaths = None if rarer is None or effective is None else rarer * effective / support.patients
+    overlap = "too little overlap: "
+    uncovered = (
+        f"{unsupported:.0%} of episodes would meet a state or action that the records do not "
+        f"cover (the limit is {MAX_UNSUPPORTED:.0%})"
+    )
+    requirements = [
+        ("stays that the records cover", 1 - unsupported, 1 - MAX_UNSUPPORTED, overlap + uncovered),
+        ("patients", support.patients, MIN_PATIENTS, "too few patients: fewer than {}"),
+        (
+            "patients with the rarer outcome",
+            rarer,
+            MIN_OUTCOMES,
+            "too few deaths, or too few survivors: fewer than {}",
+        ),
+        (
+            "effective patients",
+            effective,
+            MIN_EFFECTIVE_PATIENTS,
+            overlap + "fewer than {} effective patients",
+        ),
+        (
+            "effective deaths",
+            deaths,
+            MIN_EFFECTIVE_OUTCOMES,
+            overlap + "fewer than {} effective deaths",
+        ),
+    ]
+    return [
+        Shortfall(what, have, need, reason.format(need))
+        for what, have, need, reason in requirements
+        if have is not None and have < need
+    ]
 
 
-def e_value(survival: float, logged_survival: float) -> float | None:
-    """How strong a hidden confounder must be to explain the ratio of deaths away.
-
-    It is the risk ratio needed with both treatment and death (VanderWeele and Ding, 2017).
-    """
-    fewer, more = sorted((1 - survival, 1 - logged_survival))
-    if fewer <= 0:
-        return None
-    ratio = more / fewer
-    return ratio + math.sqrt(ratio * (ratio - 1))
+def decide(
+    difference: Estimate | None,
+    failure: str | None,
+    lacking: Sequence[Shortfall],
+    checks: Sequence[Check],
+) -> tuple[str, str | None]:
+    """The verdict, and the reason for a refusal."""
+    reasons = [shortfall.reason for shortfall in lacking]
+    reasons += [f"the fit failed: {failure}"] if failure else []
+    # A reason is a clause within the sentence that gives the verdict.
+    failed = (check["detail"].rstrip(".") for check in checks if check["passed"] is False)
+    reasons += [detail[0].lower() + detail[1:] for detail in failed]
+    if reasons or difference is None or difference.interval() is None:
+        return "not evaluable", [*reasons, "this estimate has no interval that can be trusted"][0]
+    return ("worse", "inconclusive", "better")[difference.sign() + 1], None

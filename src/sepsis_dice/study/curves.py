@@ -4,7 +4,7 @@ from typing import Literal
 
 import polars as pl
 
-from sepsis_dice.evaluation.neural.descent_ascent import Run, Schedule, train
+from sepsis_dice.evaluation.thesis.descent_ascent import Run, Schedule, train
 from sepsis_dice.evaluation.transitions import Transitions
 from sepsis_dice.study.settings import Curves
 

@@ -7,7 +7,7 @@ import polars as pl
 
 from sepsis_dice.environments.rollouts import monte_carlo, simulate
 from sepsis_dice.evaluation.mdp import FiniteMDP
-from sepsis_dice.evaluation.model import CountModel, defer
+from sepsis_dice.evaluation.states.model import CountModel, defer
 from sepsis_dice.policies.tables import state_table
 
 # A nearly deterministic policy can circle in a counted simulator for millions of days.

@@ -8,7 +8,7 @@ import polars as pl
 from sepsis_dice.environments.rollouts import with_probabilities
 from sepsis_dice.evaluation.episodes import to_transitions
 from sepsis_dice.evaluation.mdp import FiniteMDP
-from sepsis_dice.evaluation.model import CountModel, fit_model
+from sepsis_dice.evaluation.states.model import CountModel, fit_model
 
 _COLUMNS = ("episode", "step", "action", "reward", "terminal")
 

@@ -9,9 +9,9 @@ import polars as pl
 from sepsis_dice.environments.rollouts import with_policy
 from sepsis_dice.evaluation.episodes import to_transitions
 from sepsis_dice.evaluation.evaluate import evaluate_transitions
-from sepsis_dice.evaluation.model import CountModel, defer
 from sepsis_dice.evaluation.settings import TABULAR, Settings
-from sepsis_dice.evaluation.tabular import solve
+from sepsis_dice.evaluation.states.model import CountModel, defer
+from sepsis_dice.evaluation.states.tabular import solve
 from sepsis_dice.evaluation.transitions import Transitions
 from sepsis_dice.policies.catalogue import LABELS
 from sepsis_dice.policies.tables import probabilities

@@ -11,9 +11,9 @@ from sepsis_dice.environments.rollouts import simulate, with_policy
 from sepsis_dice.evaluation.episodes import to_transitions
 from sepsis_dice.evaluation.evaluate import fit_weights
 from sepsis_dice.evaluation.mdp import FiniteMDP
-from sepsis_dice.evaluation.model import fit_model
 from sepsis_dice.evaluation.settings import Settings
-from sepsis_dice.evaluation.tabular import solve
+from sepsis_dice.evaluation.states.model import fit_model
+from sepsis_dice.evaluation.states.tabular import solve
 from sepsis_dice.validation import references
 from sepsis_dice.validation.boyan_curves import thesis_problem
 from sepsis_dice.validation.default_solver import default_estimates, default_settings

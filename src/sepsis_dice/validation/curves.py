@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from sepsis_dice.evaluation.neural.descent_ascent import Run, Schedule, train
+from sepsis_dice.evaluation.thesis.descent_ascent import Run, Schedule, train
 from sepsis_dice.evaluation.transitions import Transitions
 from sepsis_dice.validation.references import per_step
 from sepsis_dice.validation.settings import ContinuingCurves, Curves, Dice, DiscountedCurves

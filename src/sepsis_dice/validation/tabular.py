@@ -7,9 +7,9 @@ import polars as pl
 
 from sepsis_dice.environments.rollouts import simulate
 from sepsis_dice.evaluation.mdp import FiniteMDP
-from sepsis_dice.evaluation.model import fit_model
 from sepsis_dice.evaluation.settings import AVERAGE_REWARD, TABULAR, Settings
-from sepsis_dice.evaluation.tabular import solve
+from sepsis_dice.evaluation.states.model import fit_model
+from sepsis_dice.evaluation.states.tabular import solve
 from sepsis_dice.evaluation.transitions import Transitions
 from sepsis_dice.validation import references
 

@@ -1,0 +1,80 @@
+"""The doubly robust estimate (Kallus and Uehara, 2022), with a trace for what the state forgets.
+
+    mean V(s₀) + (1/N)·Σ Wₜ·(ρₜ·(rₜ + γ·V(sₜ₊₁) − Q(sₜ, aₜ)) + Q(sₜ, π) − V(sₜ))
+    Wₜ = λ·γ·Wₜ₋₁·ρₜ₋₁ + (1 − λ)·ω(sₜ)
+
+λ = 0 trusts the state to hold all that earlier actions did. λ = 1 is the sequentially doubly
+robust estimate, which needs no such trust, but varies much more over a long stay.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from sepsis_dice.evaluation.inference import Critic, Estimate, lagrangian
+from sepsis_dice.evaluation.predictions import Predictions
+
+TRACES = (0.5, 0.8, 1.0)
+# Standard errors, as multiples of the least: up to which a longer trace is always taken, and up
+# to which it is taken if it disagrees with the shorter one.
+CHEAP, AFFORDABLE = 1.05, 3.0
+DISAGREES = 3.0  # standard errors of the gap
+MASS_TOLERANCE = 0.2
+LEAST_CAP = 15.0
+
+
+def doubly_robust(record: Predictions) -> tuple[Estimate, np.ndarray]:
+    """The estimate, and its W."""
+    data, markov = record.data, record.state_ratio
+    options = {0.0: markov}
+    if data.episode is not None and data.step.any():
+        leaving = record.ratio * (1 - data.continuation(record.gamma))
+        for trace in TRACES:
+            visits = traced_visits(record, trace)
+            # A sample that lacks the few heavy episodes looks precise, but has lost their weight.
+            if abs((visits - markov) @ leaving) > MASS_TOLERANCE * (markov @ leaving):
+                break
+            options[trace] = visits
+    trace = _choose_trace(record, options) if len(options) > 1 else 0.0
+    estimate = weighted_residuals(record, options[trace], options[trace] * record.ratio)
+    return replace(estimate, diagnostics={"trace": trace}), options[trace]
+
+
+def traced_visits(record: Predictions, trace: float) -> np.ndarray:
+    visits = (1 - trace) * record.state_ratio + trace * (record.data.step == 0)
+    passed_on = trace * record.gamma * record.ratio
+    for layer in record.data.layers:
+        visits[layer] += (passed_on[layer - 1] * visits[layer - 1]).clip(max=1e6)
+    return visits
+
+
+def _choose_trace(record: Predictions, options: dict[float, np.ndarray]) -> float:
+    """By the weights' spread, not the sample's variance, which would favour lucky outcomes."""
+    ends = record.data.terminal.astype(int)
+    noise = (np.bincount(ends, record.residual**2) / np.bincount(ends).clip(min=1))[ends]
+    logged = record.gamma**record.data.step
+    errors = {
+        trace: np.sqrt((visits * record.ratio - logged) ** 2 @ noise)
+        for trace, visits in options.items()
+    }
+    cheap, affordable = (
+        max(trace for trace, error in errors.items() if error <= most * min(errors.values()))
+        for most in (CHEAP, AFFORDABLE)
+    )
+    short, long = (
+        weighted_residuals(record, options[trace], options[trace] * record.ratio)
+        for trace in (cheap, affordable)
+    )
+    gap = long.minus(short)
+    return affordable if abs(gap.value) > DISAGREES * gap.standard_error else cheap
+
+
+def weighted_residuals(record: Predictions, visits: np.ndarray, weights: np.ndarray) -> Estimate:
+    """`visits` is W, and `weights` is W·ρ."""
+    data = record.data
+    # Q takes over what this cuts, at less cost than a few heavy rows. Support is judged uncut.
+    most = max(LEAST_CAP, np.sqrt(len(data)) / 6)
+    earned = weights.clip(max=most) * record.residual + visits.clip(max=most) * record.drift
+    start = record.value[data.start_row]
+    estimate = lagrangian(data, Critic(start, earned), np.ones(len(data)))
+    return replace(estimate, weights=weights, critic=Critic(start, record.residual))

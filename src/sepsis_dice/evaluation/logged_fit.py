@@ -1,0 +1,108 @@
+"""What features tell about the log itself. It is fitted once, and serves every policy."""
+
+from functools import cached_property
+
+import numpy as np
+from sklearn.linear_model import ridge_regression
+
+from sepsis_dice.evaluation.crossfit import Fold, cross_fit, for_each, make_folds, pilot_folds
+from sepsis_dice.evaluation.history import Rows
+from sepsis_dice.evaluation.nuisances import inputs
+from sepsis_dice.evaluation.nuisances.basis import Basis, State
+from sepsis_dice.evaluation.nuisances.behaviour import Behaviour
+from sepsis_dice.evaluation.nuisances.boosting import Pilot
+from sepsis_dice.evaluation.nuisances.columns import DOSES, choose_columns
+from sepsis_dice.evaluation.nuisances.ridge import Moments
+from sepsis_dice.evaluation.nuisances.values import instrumented_ridge, with_prognosis
+from sepsis_dice.evaluation.settings import Settings
+from sepsis_dice.evaluation.transitions import Transitions
+
+VALUE_PRIOR = 0.1  # the standard deviation of V's slopes, in those of the return
+_DRIFT_PENALTY = 30.0
+
+
+class LoggedFit:
+    """Held-out predictions at each row: `behaviour` (rows, actions), the logged behaviour's
+    `value`, and its `drift`: the temporal-difference error that the row's history foretells."""
+
+    def __init__(self, data: Transitions, settings: Settings) -> None:
+        assert data.features is not None
+        self.settings = settings
+        with_past = data.episode is not None and not settings.average_reward
+        self.rows = rows = Rows.of(data, settings.gamma, with_past)
+        pilot = pilot_folds(rows)
+        self.columns = choose_columns(data.features, data.is_labelled, pilot)
+        self._steps = inputs.step_inputs(rows)
+        self._for_trees = np.column_stack(
+            [self.columns.values[:, 1:], self.columns.components[:, :4], inputs.horizon(rows)]
+            + [np.where(rows.step > 0, rows.action[rows.previous], -1)],
+        ).astype(np.float32)
+
+        trial, trees = self._inputs(pilot[:1], pilot)[0], Pilot(self._for_trees, pilot[0])
+        self._behaviour = Behaviour.tune(trial, pilot[0], trees)
+        _, _, error, drift = self._fit_values(trial, pilot[0])
+        self._drift_trees = trees.tune("regression", error, drift)
+
+        work = self.columns.values.shape[1] ** 2 / 4 + 1000 * rows.n_actions
+        self.folds = make_folds(rows, settings.seed, work)
+        self._fold_inputs = self._inputs(self.folds, self.folds)
+        self.fitted: dict[int, tuple[State, np.ndarray]] = {}
+        """Each fold's inputs and values, at all rows."""
+        predictions = cross_fit(self._predict, self.folds)
+        del self._fold_inputs, self._for_trees
+        self.behaviour, self.value, self.drift = map(
+            predictions.get, ("behaviour", "value", "drift")
+        )
+
+    @cached_property
+    def return_scale(self) -> float:
+        rows = self.rows
+        return max(rows.to_come(rows.reward).std(), np.abs(rows.reward).mean(), 1e-12)
+
+    def _inputs(self, wanted: list[Fold], folds: list[Fold]) -> list[np.ndarray]:
+        columns = self.columns
+        moments = list(
+            for_each(lambda f: Moments.of(columns.values, columns.targets, f.validation), folds)
+        )
+
+        def fold_inputs(fold: Fold) -> np.ndarray:
+            blocks = [m for m, f in zip(moments, folds, strict=True) if f.repeat == fold.repeat]
+            return inputs.assemble(inputs.scores(columns, blocks, fold), self._steps, columns)
+
+        return list(for_each(fold_inputs, wanted))
+
+    def _predict(self, number: int) -> dict[str, np.ndarray]:
+        fold, own = self.folds[number], self._fold_inputs[number]
+        state, value, error, drift = self._fit_values(own, fold)
+        self.fitted[number] = state, value
+        held = drift[fold.held_out]
+        if self._drift_trees:
+            held = held + self._drift_trees.fit_predict(self._for_trees, error, drift, fold)
+        return {
+            "behaviour": self._behaviour.fit_predict(own, self._for_trees, fold),
+            "value": value[fold.held_out],
+            "drift": held * self.return_scale,
+        }
+
+    def _fit_values(
+        self, own: np.ndarray, fold: Fold
+    ) -> tuple[State, np.ndarray, np.ndarray, np.ndarray]:
+        """The state and V; then V's errors and their smooth part, in units of `return_scale`."""
+        rows, training, scale = self.rows, fold.training, self.return_scale
+        state = State.of(with_prognosis(own, fold), self.columns.targets[:, DOSES], fold)
+        basis = Basis.of(state)
+        flow = basis.flow(fold, self.settings.average_reward)
+        prior = np.full(flow.shape[1], VALUE_PRIOR)
+        prior[:2] = 1e3, 3
+        reward = rows.reward[training] / scale
+        slopes = instrumented_ridge(basis.instruments[training], flow, reward, prior)
+        value = scale * (basis.values @ slopes).astype(float)
+        error = rows.td_error(value) / scale
+        drift = np.zeros(len(rows))
+        if state.denoised is not state.inputs:
+            # A value that sees through noise expects a noisy reading to fall back.
+            noise = np.hstack(
+                [state.inputs - state.denoised, state.inputs * (rows.step == 0)[:, None]]
+            )
+            drift += noise @ ridge_regression(noise[training], error[training], _DRIFT_PENALTY)
+        return state, value, error, drift

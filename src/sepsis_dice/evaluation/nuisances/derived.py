@@ -1,0 +1,105 @@
+"""What rows tell beyond their own numbers: gaps, trends, earlier values, and numbers as codes.
+
+There are several candidates for each feature, so they enter only if they foretell something that
+the features' levels leave unexplained.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse, special
+
+from sepsis_dice.evaluation.history import Rows
+
+STRONG = 3.5  # standard errors: about one in 2,000 useless columns gets there
+_BLOCK_CHANCE = 1e-3
+_CHUNK = 32
+_FEW_OF_A_KIND, _MOST_OF_A_KIND = 24, 256
+_MOST_CHANGING_CODES, _MOST_CODES = 32, 1000
+KINDS = ("is missing", "carried forward", "change", "against its mean so far")
+
+
+@dataclass(frozen=True)
+class Unexplained:
+    """(rows, targets) residuals, against which candidates are tested with patients as units."""
+
+    by_unit: list[sparse.csr_array]
+
+    @classmethod
+    def of(cls, residuals: np.ndarray, rows: Rows) -> "Unexplained":
+        places = (rows.unit, np.arange(len(rows)))
+        return cls([sparse.csr_array((residual, places)) for residual in residuals.T])
+
+    def z_scores(self, candidates: np.ndarray | sparse.csr_array) -> np.ndarray:
+        """(targets, candidates)"""
+        sums = (each @ candidates for each in self.by_unit)
+        return np.array([x.sum(axis=0) / np.sqrt((x * x).sum(axis=0) + 1e-12) for x in sums])
+
+
+def derive(levels: np.ndarray, rows: Rows) -> Iterator[np.ndarray]:
+    """Each of the `KINDS` for (rows, features) levels that have NaN where they are missing."""
+    missing, earlier = np.isnan(levels), rows.last_known(levels)
+    yield (missing - missing.mean(axis=0)).astype(np.float32)
+    yield _or_zero(earlier) * missing
+    yield _or_zero(levels - earlier)
+    filled = _or_zero(np.where(missing, earlier, levels))
+    steps = rows.step[:, None].astype(np.float32)
+    yield (steps * filled - rows.earlier_sum(filled)) / (steps + 1)
+
+
+def _or_zero(values: np.ndarray) -> np.ndarray:
+    return np.where(np.isnan(values), 0, values)
+
+
+def telling_history(
+    levels: np.ndarray, rows: Rows, unexplained: Unexplained, independent: float
+) -> Iterator[tuple[int, np.ndarray]]:
+    """The derived columns that enter, each with the number of its feature.
+
+    `independent` is the share of the features that they are worth as independent tests.
+    """
+    chunks = (levels[:, first : first + _CHUNK] for first in range(0, levels.shape[1], _CHUNK))
+    scores = [[unexplained.z_scores(kind) for kind in derive(chunk, rows)] for chunk in chunks]
+    admitted = np.array(
+        [_admit(np.hstack(kind), independent) for kind in zip(*scores, strict=True)]
+    )
+    for feature in np.flatnonzero(admitted.any(axis=0)):
+        kinds = zip(derive(levels[:, [feature]], rows), admitted[:, feature], strict=True)
+        yield from ((int(feature), column[:, 0]) for column, enters in kinds if enters)
+
+
+def _admit(z_scores: np.ndarray, independent: float) -> np.ndarray:
+    """The strong columns, and the weak ones too if they tell something together."""
+    size = np.abs(z_scores).max(axis=0)
+    weak = (size > 0) & (size <= STRONG)
+    many = _together(z_scores[:, weak], independent)
+    admitted = (size > STRONG) | (weak & many)
+    admitted[
+        np.argsort(-size)[max(_FEW_OF_A_KIND, int(_MOST_OF_A_KIND * independent * many)) :]
+    ] = False
+    return admitted
+
+
+def _together(z_scores: np.ndarray, independent: float = 1.0) -> bool:
+    """A χ² test, with Satterthwaite's allowance for correlated columns."""
+    total = independent * (z_scores**2).sum(axis=1).max()
+    freedom = independent * z_scores.shape[1]
+    return freedom > 0 and special.chdtrc(freedom, total) < _BLOCK_CHANCE
+
+
+def telling_codes(column: np.ndarray, rows: Rows, unexplained: Unexplained) -> np.ndarray | None:
+    """Indicators of whole numbers that act like labels, such as hospitals; otherwise None."""
+    if (np.nan_to_num(column[:1000]) % 1).any():
+        return None
+    values, codes = np.unique(column, return_inverse=True)
+    changes = (codes != codes[rows.previous]).mean() > 0.1
+    if not 2 < len(values) <= (_MOST_CHANGING_CODES if changes else _MOST_CODES):
+        return None
+    flags = indicators(codes)
+    return flags.toarray() if _together(unexplained.z_scores(flags)) else None
+
+
+def indicators(codes: np.ndarray) -> sparse.csr_array:
+    ones = np.ones(len(codes), np.float32)
+    return sparse.csr_array((ones, codes, np.arange(len(codes) + 1)))

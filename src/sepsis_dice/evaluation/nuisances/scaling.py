@@ -1,0 +1,53 @@
+"""Measurements on any scale, with gaps and sentinels, as normal scores."""
+
+import numpy as np
+from scipy.special import ndtri
+
+_SAMPLE_ROWS = 20_000
+_KNOTS = 128
+_MOST_SENTINELS = 3  # at each end, such as -999, -888 and -777
+
+
+def normal_scores(column: np.ndarray) -> np.ndarray:
+    """Mean 0 and variance 1, by rank, so that no unit, skew or outlier matters. NaN is missing."""
+    known = column[np.isfinite(column)]
+    if not len(known):
+        return np.full(len(column), np.nan, np.float32)
+    sample = np.sort(
+        np.append(known[:: len(known) // _SAMPLE_ROWS + 1], [known.min(), known.max()])
+    )
+    low, high = _plausible_range(sample)
+    sample = sample[(low <= sample) & (sample <= high)]
+    places = np.linspace(0, 1, _KNOTS)
+    # Knots crowd towards both ends, where normal scores bend most.
+    knots = np.unique(
+        sample[np.rint((len(sample) - 1) * np.sin(places * np.pi / 2) ** 2).astype(int)]
+    )
+    ranks = np.searchsorted(sample, knots, "left") + np.searchsorted(sample, knots, "right")
+    heights = ndtri(ranks / (2 * len(sample)))
+    seen = np.interp(sample, knots, heights)
+    heights = (heights - seen.mean()) / (seen.std() if len(knots) > 1 else 1)
+    return np.interp(column, knots, heights, left=np.nan, right=np.nan).astype(np.float32)
+
+
+def _plausible_range(ordered: np.ndarray) -> tuple[float, float]:
+    """Without sentinels: repeated extreme values, further from the rest than the rest is wide."""
+    values, counts = np.unique(ordered, return_counts=True)
+    if len(values) < 2 * _MOST_SENTINELS + 2:
+        return values[0], values[-1]
+    width = values[-1 - _MOST_SENTINELS] - values[_MOST_SENTINELS]
+
+    def sentinels(values: np.ndarray, counts: np.ndarray) -> int:
+        gaps = np.abs(np.diff(values[: _MOST_SENTINELS + 1]))
+        apart = (gaps > width) & (counts[:_MOST_SENTINELS] > 2)
+        return int(np.flatnonzero(apart).max(initial=-1)) + 1
+
+    return values[sentinels(values, counts)], values[-1 - sentinels(values[::-1], counts[::-1])]
+
+
+def standardised(values: np.ndarray) -> np.ndarray:
+    """(rows, columns) with mean 0 and variance 1. A constant column becomes 0."""
+    centred = values - values.mean(axis=0, dtype=float).astype(values.dtype)
+    spread = np.sqrt(np.einsum("ij,ij->j", centred, centred) / len(values))
+    centred /= np.where(spread > 1e-6, spread, np.inf)
+    return centred.astype(np.float32, copy=False)

@@ -1,0 +1,189 @@
+"""One policy on features: its support, its weights and its values, all held out."""
+
+from contextlib import suppress
+from functools import cached_property
+
+import numpy as np
+
+from sepsis_dice.evaluation.crossfit import cross_fit
+from sepsis_dice.evaluation.estimators.doubly_robust import doubly_robust
+from sepsis_dice.evaluation.inference import Estimate, FitError, return_range
+from sepsis_dice.evaluation.logged_fit import LoggedFit
+from sepsis_dice.evaluation.nuisances import inputs
+from sepsis_dice.evaluation.nuisances.basis import Basis
+from sepsis_dice.evaluation.nuisances.scaling import standardised
+from sepsis_dice.evaluation.nuisances.support import Support, deferred_share, find_support
+from sepsis_dice.evaluation.nuisances.values import instrumented_ridge
+from sepsis_dice.evaluation.nuisances.weights import FlowEquation, balance
+from sepsis_dice.evaluation.predictions import Doses, Predictions
+from sepsis_dice.evaluation.transitions import Transitions
+
+# Standard deviations, in those of the return, of how far the policy's V lies from the logged
+# behaviour's, and of the actions' effects.
+GAIN_PRIOR = 0.05
+EFFECT_PRIOR = 0.02
+MEMORY = True
+
+
+class PolicyFit:
+    def __init__(self, logged: LoggedFit, data: Transitions) -> None:
+        self.logged, self.data, self.rows = logged, data, logged.rows
+        self.support: Support = find_support(data, logged.behaviour)
+
+    @cached_property
+    def predictions(self) -> Predictions:
+        data, rows, support = self.data, self.rows, self.support
+        held_out = cross_fit(self._predict, self.logged.folds)
+        settings = self.logged.settings
+        value = held_out["value"]
+        if not settings.average_reward:
+            value = value.clip(*return_range(data, settings.gamma, average_reward=False))
+        drift = self.logged.drift
+        return Predictions(
+            data=data,
+            gamma=settings.gamma,
+            value=value,
+            drift=drift[data.row],
+            residual=(rows.td_error(value) - drift - held_out["effect"])[data.row],
+            ratio=support.ratio[data.row],
+            state_ratio=held_out["state_ratio"][data.row],
+        )
+
+    @property
+    def ratio(self) -> np.ndarray:
+        """π / b for importance sampling. A fitted one averages a little off 1, which a product
+        of them would compound."""
+        ratio, decides = self.support.ratio[self.data.row], self.support.decides[self.data.row]
+        if self.data.behavior_prob is not None or not ratio[decides].any():
+            return ratio
+        return np.where(decides, ratio / ratio[decides].mean(), ratio)
+
+    @cached_property
+    def discount(self) -> np.ndarray:
+        """ω of the logged behaviour itself, from which the policy's is fitted."""
+        return float(self.logged.settings.gamma) ** inputs.horizon(self.rows)
+
+    @cached_property
+    def _robust(self) -> tuple[Estimate, np.ndarray]:
+        return doubly_robust(self.predictions)
+
+    @property
+    def doubly_robust(self) -> Estimate:
+        return self._robust[0]
+
+    @property
+    def visits(self) -> np.ndarray:
+        """How often the policy reaches each transition's row, against the log."""
+        return self._robust[1]
+
+    @property
+    def residual(self) -> np.ndarray:
+        return self.predictions.residual
+
+    @cached_property
+    def _row_visits(self) -> np.ndarray:
+        visits = float(self.logged.settings.gamma) ** self.rows.step
+        with suppress(FitError):  # Without weights, the log's own visits must do.
+            visits[self.data.row] = self.visits
+        return np.where(self.rows.is_start, 1, visits)
+
+    @cached_property
+    def unsupported(self) -> float:
+        """The chance of meeting an uncovered action, counting each episode's first alone."""
+        uncovered, data = self.support.uncovered, self.data
+        if data.episode is None or self.logged.settings.average_reward or not uncovered.any():
+            return float(uncovered[data.row].mean())
+        spared = np.exp(self.rows.earlier_sum(np.log1p(-uncovered.clip(max=1 - 1e-9))))
+        return min(float((self._row_visits * spared) @ uncovered) / data.n_starts, 1.0)
+
+    @cached_property
+    def deferred_share(self) -> float:
+        if not self.support.uncovered.any():
+            return 0.0
+        policy, behaviour = (
+            self._row_visits[:, None] * x
+            for x in (np.nan_to_num(self.data.policy), self.logged.behaviour)
+        )
+        return deferred_share(policy, self.support.covered, behaviour)
+
+    @cached_property
+    def doses(self) -> Doses:
+        axes, row = self.logged.columns.axes, self.data.row
+        expected = self.logged.behaviour @ axes
+        shift = self.support.policy @ axes - expected
+        return Doses(axes[self.data.action] - expected[row], shift[row])
+
+    @cached_property
+    def cells(self) -> np.ndarray:
+        """Deciles of the prognosis, on which residuals are averaged."""
+        value = self.logged.value
+        return np.digitize(value, np.quantile(value, np.arange(1, 10) / 10))
+
+    @cached_property
+    def _choice(self) -> np.ndarray:
+        """(rows, columns) that describe the policy. It may know more than the features show, and
+        a rule with a duration remembers how long it has been at work."""
+        rows, support = self.rows, self.support
+        now = np.column_stack(
+            [np.nan_to_num(self.data.policy) @ self.logged.columns.axes[:, :1], support.decides]
+        )
+        columns = [now]
+        if MEMORY and rows.step.any():
+            earlier = rows.earlier_sum(standardised(now) - standardised(now).min(axis=0))
+            columns += [rows.lagged(now), np.log1p(earlier.clip(min=0))]
+        choice = standardised(np.hstack(columns)).clip(-4, 4)
+        return choice[:, choice.any(axis=0) | (np.arange(choice.shape[1]) == 0)]
+
+    @cached_property
+    def contrasts(self) -> tuple[np.ndarray, np.ndarray]:
+        """The logged action on each axis, less the policy's mean; and less the behaviour's."""
+        axes, decides = self.logged.columns.axes, self.support.decides[:, None]
+        taken = axes[self.rows.action]
+        against_policy = (taken - self.support.policy @ axes) * decides
+        against_log = (taken - self.logged.behaviour @ axes) * decides
+        return against_policy.astype(np.float32), against_log.astype(np.float32)
+
+    def basis(self, number: int, *further: np.ndarray) -> Basis:
+        state, choice = self.logged.fitted[number][0], self._choice
+        return Basis.of(state, choice, 0.3 * choice[:, :1] * state.denoised[:, :4], *further)
+
+    def by_state(self, number: int, contrast: np.ndarray) -> np.ndarray:
+        """An action's effect may differ with the leading inputs and with the policy's choice."""
+        leading = self.logged.fitted[number][0].inputs[:, : inputs.LEADING]
+        modifiers = np.hstack([self._choice[:, :1], leading])
+        return np.hstack(
+            [contrast, contrast[:, :1] * modifiers, contrast[:, 1:] * modifiers[:, :1]]
+        )
+
+    def _predict(self, number: int) -> dict[str, np.ndarray]:
+        logged, rows, basis = self.logged, self.rows, self.basis(number)
+        fold, scale = logged.folds[number], logged.return_scale
+        training, held = fold.training, fold.held_out
+        flow, instruments = (
+            basis.flow(fold, logged.settings.average_reward),
+            basis.instruments[training],
+        )
+
+        discount = self.discount
+        ratio = self.support.ratio[training]
+        inflow = basis.inflow(fold, np.ones(len(rows)), logged.settings.average_reward)
+        equation = FlowEquation(
+            instruments, flow, (ratio * discount[training]).astype(np.float32), inflow
+        )
+        theta = balance(equation, (ratio - 1) * discount[training])
+        state_ratio = discount[held] * equation.predict(theta, basis.instruments[held])
+
+        effects, surprises = (self.by_state(number, each) for each in self.contrasts)
+        value = logged.fitted[number][1]
+        prior = np.repeat([1e3, GAIN_PRIOR, EFFECT_PRIOR], [1, flow.shape[1] - 1, effects.shape[1]])
+        slopes = scale * instrumented_ridge(
+            np.hstack([instruments, surprises[training]]),
+            np.hstack([flow, effects[training]]),
+            (rows.td_error(value) - logged.drift)[training] / scale,
+            prior,
+        )
+        return {
+            "state_ratio": state_ratio,
+            "value": value[held] + basis.values[held] @ slopes[: flow.shape[1]],
+            "effect": effects[held] @ slopes[flow.shape[1] :],
+        }
