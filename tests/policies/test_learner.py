@@ -120,7 +120,10 @@ def test_a_saved_policy_decides_as_before(policy, cohort, tmp_path, found):
 def test_the_three_parts_add_up_to_the_outcome_less_the_value_whatever_the_value():
     rows = pl.DataFrame(
         {"episode": [0, 0, 0, 1, 2, 2], "step": [0, 1, 2, 0, 0, 1], "action": [0, 1, 0, 1, 1, None]}
-    ).with_columns(terminal=pl.Series([False, False, True, True, False, False]))
+    ).with_columns(
+        terminal=pl.Series([False, False, True, True, False, False]),
+        reward=pl.Series([0, 0, 1, 0, 0, None]),
+    )
     value = np.array([0.5, 0.7, 0.6, 0.8, 0.4, 0.9])
     advantage = np.array([0.2, -0.1, 0.4, -0.8, 0.5, np.nan])
     evidence = gather_evidence(rows, np.eye(6)[:, :2], np.full((6, 2), 0.5), value, advantage)

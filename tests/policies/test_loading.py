@@ -7,7 +7,7 @@ import pandas as pd
 import polars as pl
 import pytest
 
-from sepsis_dice.policies.loading import load_policy
+from sepsis_dice import load_policy
 from sepsis_dice.actions import action_table
 from sepsis_dice.errors import InputError
 

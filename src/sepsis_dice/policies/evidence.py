@@ -15,7 +15,7 @@ import polars as pl
 from scipy.special import logit
 
 _TRACE = 0.4  # how far the course looks beyond two steps
-_CERTAIN = 0.01  # a fitted chance is kept this far from 0 and 1
+_CERTAIN = 0.02  # a fitted chance is kept this far from 0 and 1
 _RIDGE = 30.0
 
 
@@ -40,15 +40,18 @@ def gather_evidence(
     continues = rows.select(pl.col("episode").eq_missing(pl.col("episode").shift(-1))).to_series()
     stays, step = continues.to_numpy(), rows["step"].to_numpy()
     decided = stays | rows["terminal"].to_numpy()
-    advantage, value = np.where(decided, advantage, 0), value.clip(_CERTAIN, 1 - _CERTAIN)
-    stake, move = value * (1 - value), stays * (np.roll(logit(value), -1) - logit(value))
+    error = decided * (np.where(stays, np.roll(value, -1), rows["reward"].fill_null(0)) - value)
+    chance = value.clip(_CERTAIN, 1 - _CERTAIN)
+    stake, log_odds = chance * (1 - chance), logit(chance)
+    move = stays * (np.roll(log_odds, -1) - log_odds)
     # The second step counts in full. It takes back whatever the value wrongly reads into the
     # last dose, or into signs that the drug moves for a while.
     course = move + stays * np.roll(_ahead(move, stays, step, _TRACE), -1)
-    known = np.column_stack([np.ones_like(value), logit(value), inputs]).astype(np.float32)
+    known = np.column_stack([np.ones_like(value), log_odds, inputs]).astype(np.float32)
     move, course = stake * _unforeseen(np.array([move, course]), known, stays)
     ending = advantage - move
-    rest = _ahead(advantage, stays, step, 1) - course - ending
+    # Later advantages have lost what their own history foretells, which may be this dose's doing.
+    rest = _ahead(error, stays, step, 1) - error + move - course
     action = rows["action"].filter(decided).to_numpy()
     parts = np.array([course, ending, rest])[:, decided]
     return Evidence(inputs[decided], action, behaviour[decided], stake[decided], parts)

@@ -51,7 +51,7 @@ def train_policy(
     # Confounding is taken out with every feature, whichever the policy may go by.
     evaluation = Evaluation(rows, len(levels), Settings(seed=seed))
     evidence = gather_evidence(
-        rows, seen, evaluation.behaviour, _value(rows, evaluation), evaluation.advantage
+        rows, seen, evaluation.behaviour, evaluation.value, evaluation.advantage
     )
     effects = Effects.fit(evidence, levels, inputs.prior, seed)
     boldest = Chooser(effects, Habits.fit(evidence), settings.confidence, _LEAST_PRICE)
@@ -74,18 +74,6 @@ def train_policy(
         chooser or replace(boldest, confidence=_NEVER),
         Domain.fit(rows, used, _decisive(inputs, effects)),
         rule or ReadableRule([], None, len(levels)),
-    )
-
-
-def _value(rows: pl.DataFrame, evaluation: Evaluation) -> np.ndarray:
-    if hasattr(evaluation, "value"):
-        return evaluation.value
-    left = (pl.col("reward") - pl.Series(evaluation.advantage)).alias("left")
-    return (
-        rows.with_columns(left)
-        .select(pl.col("left").cum_sum(reverse=True).over("episode"))
-        .to_series()
-        .to_numpy()
     )
 
 

@@ -8,8 +8,8 @@ where nothing stands out among so many.
 import numpy as np
 
 _EFFECTS = 12
-_SLABS = np.array([6.0, 30.0, 200.0])  # prior variances, in squared standard errors
-_RATE = (0.5, 4)  # the beta prior of the chance that an effect is present
+_SLABS = np.array([8.0, 25.0, 100.0])  # prior variances, in squared standard errors
+_RATE = (1, 4)  # the beta prior of the chance that an effect is present
 _WARM_UP = 15
 
 
