@@ -2,7 +2,7 @@
 
 
 rule calibration:
-    """Bias, coverage and false verdicts of every estimator."""
+    """Bias, coverage and false verdicts where the truth is known."""
     input:
         "results/figures/calibration.png",
 
@@ -14,33 +14,37 @@ rule repeat_study:
     log:
         "logs/repeat_study_{scenario}_{training}.log",
     wildcard_constraints:
-        scenario="effect|none|confounded",
+        scenario="[a-z0-9-]+",
         training=r"\d+",
     conda:
         ENV
     threads: 1
     resources:
         mem_mb=2000
-        + max(SETTINGS.synthetic.stays, SETTINGS.calibration.truth_stays) // 4,
+        + SETTINGS.calibration.truth_stays // 4
+        + SETTINGS.synthetic.stays * SETTINGS.calibration.repeats_per_training // 10,
         runtime=20
         + SETTINGS.calibration.repeats_per_training
         * (1 + SETTINGS.synthetic.stays // 2000),
     params:
-        design=calibration_design(),
-        repeats=lambda wildcards: SETTINGS.calibration.batches[int(wildcards.training)],
+        design={**calibration_design(), "learner": plain(SETTINGS.learner)},
+        repeats=lambda wildcards: SETTINGS.calibration.batches(wildcards.scenario)[
+            int(wildcards.training)
+        ],
         truth_stays=SETTINGS.calibration.truth_stays,
+        all_estimators=SETTINGS.calibration.all_estimators,
     script:
         "../scripts/repeat_study.py"
 
 
 rule summarise_calibration:
-    """All repeats in one table, and a row of rates for each scenario and estimator."""
+    """All repeats in one table, and a row of rates for each scenario, question and estimator."""
     input:
-        batches=expand(
-            "results/calibration/{scenario}_{training}.parquet",
-            scenario=list(dict.fromkeys(SETTINGS.calibration.scenarios)),
-            training=range(len(SETTINGS.calibration.batches)),
-        ),
+        batches=[
+            f"results/calibration/{scenario}_{training}.parquet"
+            for scenario in SETTINGS.calibration.scenarios
+            for training in range(len(SETTINGS.calibration.batches(scenario)))
+        ],
     output:
         repeats="results/calibration/repeats.parquet",
         summary="results/calibration/summary.parquet",

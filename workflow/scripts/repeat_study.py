@@ -8,4 +8,5 @@ with job(snakemake) as output:
         int(snakemake.wildcards.training),
         snakemake.params.repeats,
         snakemake.params.truth_stays,
+        snakemake.params.all_estimators,
     ).write_parquet(output.repeats)

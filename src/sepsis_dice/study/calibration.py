@@ -1,37 +1,54 @@
 """The study on fresh synthetic cohorts, beside the truth that only the patient model knows."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from functools import cache
 from itertools import count
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from sepsis_dice.amsterdam.synthetic.truth import Policy, World, build_world, true_survival
-from sepsis_dice.cohort.clusters import Clustering, fit_clusters
-from sepsis_dice.cohort.encoding import fit_encoding
+from sepsis_dice.amsterdam.synthetic.truth import build_world, survival_by_stay, true_survival
+from sepsis_dice.amsterdam.synthetic.world import World
+from sepsis_dice.cohort.conditions import Condition
 from sepsis_dice.cohort.settings import Clusters, Split
 from sepsis_dice.cohort.split import part, split_by_patient
+from sepsis_dice.evaluation.evaluate import Evaluation
 from sepsis_dice.evaluation.settings import Settings
-from sepsis_dice.icu.patients.settings import Scenario, SyntheticSettings
+from sepsis_dice.icu.patients.settings import SyntheticSettings
 from sepsis_dice.icu.settings import CohortSettings
 from sepsis_dice.policies.actor_critic import train_actor_critic
-from sepsis_dice.policies.ppo import train_on_mdp
-from sepsis_dice.policies.settings import ActorCritic, StudyPPO
-from sepsis_dice.policies.tables import decision_table
+from sepsis_dice.policies.definitions import CLINICIANS
+from sepsis_dice.policies.learner import train_policy
+from sepsis_dice.policies.policy import Policy
+from sepsis_dice.policies.protocols import build_rule
+from sepsis_dice.policies.settings import ActorCritic, Learner, StudyPPO
+from sepsis_dice.policies.terms import action_levels
 from sepsis_dice.section import Section
-from sepsis_dice.study.comparison import compare_by_all
+from sepsis_dice.study.calibration_thesis import ThesisRoute
+from sepsis_dice.study.calibration_trials import (
+    ACTOR_CRITIC,
+    LEARNED,
+    QUESTIONS,
+    RULES,
+    TRIALS,
+    Question,
+)
 from sepsis_dice.study.estimates import estimate_table, result_rows
-from sepsis_dice.study.features import evaluation_table
 from sepsis_dice.study.settings import Simulator
-from sepsis_dice.study.simulators import count_model
-from sepsis_dice.study.tabular import EVALUATED, survival
+from sepsis_dice.study.tabular import EVALUATED
+from sepsis_dice.study.verdict import checked_comparison
 
+Row = dict[str, Any]
 _MORE_COLUMNS = {
     "scenario": pl.String,
     "repeat": pl.Int64,
+    "pooled": pl.Boolean,
+    "stays": pl.Int64,
     "refused": pl.Boolean,
+    "failed_checks": pl.String,
     "true_difference": pl.Float64,
+    "true_gain": pl.Float64,
     "true_clinicians": pl.Float64,
 }
 
@@ -43,95 +60,152 @@ class Design(Section):
     synthetic: SyntheticSettings
     cohort: CohortSettings
     split: Split
+    learner: Learner
     clusters: Clusters
     simulator: Simulator
     ppo: StudyPPO
     actor_critic: ActorCritic
 
 
-@dataclass(frozen=True)
-class _Trained:
-    encoding: pl.DataFrame
-    actor_critic: Policy
-    clustering: Clustering
-    ppo: np.ndarray
-    in_own_simulator: dict[str, Any]
-
-    def policies(self) -> dict[str, Policy]:
-        return {
-            "actor-critic": self.actor_critic,
-            EVALUATED: lambda steps: self.ppo[self.clustering.states(steps)],
-        }
-
-
 def calibration_batch(
-    design: Design, scenario: Scenario, training: int, repeats: int, truth_stays: int
+    design: Design,
+    scenario: str,
+    training: int,
+    repeats: int,
+    truth_stays: int,
+    all_estimators: bool = False,
 ) -> pl.DataFrame:
-    """Train both policies on one fresh cohort, and evaluate them on `repeats` further ones."""
-    # No cohort is used twice, nor is any the demo's own.
-    entropy = [design.seed, training, *scenario.encode()]
-    seeds = (int(np.random.default_rng([*entropy, n]).integers(2**31)) for n in count())
-
-    def fresh(stays: float) -> World:
-        size = {"scenario": scenario, "stays": max(round(stays), 20)}
-        return build_world(design.synthetic.model_copy(update=size), design.cohort, next(seeds))
-
-    stays = design.synthetic.stays
-    trained = _train(fresh(stays).stays, design, next(seeds))
-    gains = dict.fromkeys(trained.policies(), 0.0)
-    if scenario == "effect":  # in the others, no dose changes any outcome
-        gains = _true_gains(trained, fresh(truth_stays), next(seeds))
-
-    rows = []
+    """Train on one fresh cohort, and evaluate on `repeats` further ones, singly and pooled."""
+    batch = _Batch(design, scenario, training, all_estimators)
+    truths = batch.true_differences(truth_stays)
+    rows = [batch.thesis.in_own_simulator] if batch.thesis else []
+    cohorts = []
     for repeat in range(repeats):
-        world, seed = fresh(stays * design.split.test), next(seeds)
-        shared: dict[str, Any] = {
-            "experiment": "calibration",
-            "scenario": scenario,
-            "seed": training,
-        }
-        shared |= {"repeat": repeat, "true_clinicians": true_survival(None, world, seed=seed).value}
-        own = [trained.in_own_simulator] if repeat == 0 else []
-        settings = Settings(seed=seed, min_count=design.simulator.min_count)
-        for row in (*_estimates(trained, world.stays, settings), *own):
-            rows.append(row | shared | {"true_difference": gains[row["policy"]]})
+        world = batch.fresh(design.synthetic.stays * design.split.test)
+        known = world.treatment.cut == "matched"
+        clinicians = true_survival(None, world, seed=next(batch.seeds)).value if known else None
+        shared = {"repeat": repeat, "true_clinicians": clinicians}
+        rows += [row | shared for row in batch.estimates(world.stays, batch.thesis)]
+        ids = pl.col("episode", "patient") + repeat * len(world.extract.admissions)
+        cohorts.append(world.stays.with_columns(ids))
+    if repeats > 1:
+        pooled = pl.concat(cohorts, how="diagonal_relaxed")
+        rows += [row | {"pooled": True} for row in batch.estimates(pooled)]
+    shared = {"experiment": "calibration", "scenario": scenario, "seed": training, "pooled": False}
+    rows = [shared | row | truths.get(row["policy"], {}) for row in rows]
     return estimate_table(rows, _MORE_COLUMNS)
 
 
-def _train(stays: pl.DataFrame, design: Design, seed: int) -> _Trained:
-    steps, n_actions = split_by_patient(stays, design.split, seed), design.cohort.n_actions
-    train, validation = part(steps, "train"), part(steps, "validation")
-    actor_critic = train_actor_critic(train, validation, n_actions, design.actor_critic, seed)
-    clustering = fit_clusters(train, design.clusters, seed)
-    model = count_model(
-        clustering.apply(train), design.clusters.count, n_actions, design.simulator.min_count
-    )
-    (ppo,) = train_on_mdp(model.mdp, [design.ppo.evaluation_steps], seed, design.ppo)
-    value, clinicians = (model.mdp.value(policy, 1) for policy in (ppo, model.behaviour))
-    claim = {"value": value, "difference": value - clinicians, "route": "clusters", "gamma": 1.0}
-    claim |= {"policy": EVALUATED, "estimator": "training-simulator"}
-    return _Trained(fit_encoding(train), actor_critic, clustering, ppo, claim)
+class _Batch:
+    """The policies of one training, and fresh cohorts to try them on."""
+
+    def __init__(self, design: Design, scenario: str, training: int, all_estimators: bool) -> None:
+        self.trial, self.training = TRIALS[scenario], training
+        # No cohort is used twice, nor is any the demo's own.
+        entropy = [design.seed, training, *scenario.encode()]
+        self.seeds = (int(np.random.default_rng([*entropy, n]).integers(2**31)) for n in count())
+        habits = list(self.trial.habits or design.synthetic.habits)
+        self.synthetic = design.synthetic.model_copy(
+            update={"scenario": self.trial.scenario, "habits": habits}
+        )
+        defaults = {"step_hours": None, "dose_edges": None, "cut": "matched"}
+        self.cohort = design.cohort.model_copy(update=defaults | dict(self.trial.cohort))
+
+        world, seed = self.fresh(design.synthetic.stays), next(self.seeds)
+        names = [factor.name for factor in world.treatment.factors]
+        edges = dict(zip(names, world.edges(), strict=True))
+        self.cohort = self.cohort.model_copy(update={"dose_edges": edges})
+        self.n_actions, labels = len(world.actions), world.actions["label"].to_list()
+        steps = split_by_patient(world.stays, design.split, seed)
+        train, validation = part(steps, "train"), part(steps, "validation")
+        levels = action_levels(world.actions)
+        self.policies: dict[str, Policy] = {
+            LEARNED: train_policy(pl.concat([train, validation]), levels, design.learner, seed),
+            ACTOR_CRITIC: train_actor_critic(
+                train, validation, self.n_actions, design.actor_critic, seed
+            ),
+        }
+        # The thesis' state lacks the latest values that the rules go by.
+        for name, rule in RULES[self.trial.treatment].items():
+            if self.cohort.cut == "matched" or "when" not in rule:
+                self.policies[name] = build_rule(labels, world.treatment.step_hours, **rule)
+        self.questions = {n: q for n, q in QUESTIONS.items() if q.policy in self.policies}
+        self.thesis = None
+        if all_estimators:
+            self.thesis = ThesisRoute(
+                train, self.n_actions, design.clusters, design.simulator, design.ppo, seed
+            )
+
+    def fresh(self, stays: float) -> World:
+        synthetic = self.synthetic.model_copy(update={"stays": max(round(stays), 20)})
+        return build_world(synthetic, self.cohort, next(self.seeds), self.trial.treatment)
+
+    def true_differences(self, stays: int) -> dict[str, Row]:
+        """By question. The rules are the same in every batch, so only the first runs them."""
+        questions, policies = dict(self.questions), dict(self.policies)
+        if self.thesis:
+            questions[EVALUATED], policies[EVALUATED] = Question("", EVALUATED), self.thesis.ppo
+        if not self.trial.has_effect:
+            return dict.fromkeys(questions, {"true_difference": 0.0, "true_gain": 0.0})
+        world, seed = self.fresh(stays), next(self.seeds)
+
+        @cache
+        def survival(name: str) -> np.ndarray:
+            # With one seed all policies meet the same luck, so most of it cancels.
+            return survival_by_stay(policies.get(name), world, seed=seed)
+
+        def truth(question: Question) -> Row:
+            members = _members(question, world.stays.filter(step=0))
+            ours = survival(question.policy)
+            return {
+                "true_difference": (ours - survival(question.against))[members].mean(),
+                "true_gain": (ours - survival(CLINICIANS)).mean(),
+            }
+
+        rules = RULES[self.trial.treatment] if self.training else ()
+        return {name: truth(q) for name, q in questions.items() if q.policy not in rules}
+
+    def estimates(self, rows: pl.DataFrame, thesis: ThesisRoute | None = None) -> Iterator[Row]:
+        seed = next(self.seeds)
+        evaluation = Evaluation(rows, self.n_actions, Settings(seed=seed))
+        chances = {name: policy(rows) for name, policy in self.policies.items()}
+        size = {"stays": rows["episode"].n_unique()}
+
+        @cache
+        def compared(policy: str, against: str) -> Mapping[str, Any]:
+            subgroups = {
+                name: _members(question, rows)
+                for name, question in self.questions.items()
+                if question.subgroup and (question.policy, question.against) == (policy, against)
+            }
+            sides = chances[policy], chances.get(against)
+            return checked_comparison(evaluation, rows, *sides, subgroups)
+
+        for name, question in self.questions.items():
+            result = compared(question.policy, question.against)
+            estimates = result["estimates"]
+            if question.subgroup:
+                inside = next(each for each in result["subgroups"] if each["name"] == name)
+                estimates = [
+                    {"estimator": estimates[0]["estimator"], "difference": inside["inside"]}
+                ]
+            elif thesis and name == ACTOR_CRITIC:
+                estimates = estimates + thesis.other_estimates(
+                    evaluation, rows, chances[name], seed
+                )
+            shared = size | _refusal(result) | {"policy": name, "against": question.against}
+            yield from result_rows({**result, "estimates": estimates}, **shared)
+        if thesis:
+            result = thesis.ppo_result(rows, seed)
+            yield from result_rows(result, policy=EVALUATED, **size, **_refusal(result))
 
 
-def _true_gains(trained: _Trained, world: World, seed: int) -> dict[str, float]:
-    """With one seed all policies meet the same luck, so most of it cancels."""
-    clinicians = true_survival(None, world, seed=seed).value
-    return {
-        name: true_survival(policy, world, seed=seed).value - clinicians
-        for name, policy in trained.policies().items()
-    }
+def _members(question: Question, rows: pl.DataFrame) -> np.ndarray:
+    if question.subgroup is None:
+        return np.ones(len(rows), bool)
+    return Condition(question.subgroup, "calibration").holds(rows)
 
 
-def _estimates(trained: _Trained, test: pl.DataFrame, settings: Settings) -> list[dict[str, Any]]:
-    clustered = trained.clustering.apply(test)
-    table = evaluation_table(test, trained.encoding)
-    decisions = decision_table(test, "actor-critic", None, trained.actor_critic(test))
-    results = {
-        "actor-critic": compare_by_all(table, clustered, decisions, settings),
-        EVALUATED: survival(clustered, trained.ppo, settings),
-    }
-    return [
-        row
-        for name, result in results.items()
-        for row in result_rows(result, policy=name, refused=result["verdict"] == "not evaluable")
-    ]
+def _refusal(result: Mapping[str, Any]) -> Row:
+    failed = [check["name"] for check in result.get("checks", ()) if check["passed"] is False]
+    return {"refused": result["verdict"] == "not evaluable", "failed_checks": ", ".join(failed)}
