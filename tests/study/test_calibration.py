@@ -1,9 +1,11 @@
 import polars as pl
 import pytest
 
+from sepsis_dice.errors import InputError
 from sepsis_dice.evaluation.settings import ESTIMATORS
 from sepsis_dice.figures.calibration import calibration_figure
 from sepsis_dice.figures.style import save
+from sepsis_dice.section import validated
 from sepsis_dice.study.calibration import Design, calibration_batch
 from sepsis_dice.study.calibration_settings import Calibration
 from sepsis_dice.study.calibration_summary import calibration_summary
@@ -21,7 +23,12 @@ def test_rates_on_a_worked_example():
         *(pl.lit("any").alias(name) for name in ("scenario", "policy", "estimator")),
         seed=0,
         repeat=pl.int_range(5),
-        true_difference=0.1,
+        pooled=False,
+        stays=100,
+        failed_checks=pl.lit(""),
+        # A rule's truth comes with one batch only.
+        true_difference=pl.Series([0.1, None, None, None, None]),
+        true_gain=0.1,
         lower=pl.col("value") - 0.05,
         upper=pl.col("value") + 0.15,
         difference_lower=pl.col("difference") - 0.05,
@@ -45,27 +52,48 @@ def test_rates_on_a_worked_example():
 
 
 def test_repeats_are_shared_out_among_trainings():
-    assert Calibration(repeats=7, repeats_per_training=3).batches == [3, 3, 1]
+    calibration = Calibration(repeats=7, side_repeats=4, repeats_per_training=3)
+    assert calibration.batches("effect") == [3, 3, 1]
+    assert calibration.batches("only-trends") == [3, 1]
 
 
-def test_a_batch_evaluates_both_routes_on_fresh_cohorts(tmp_path):
-    design = Design(
+def test_an_unknown_scenario_is_refused():
+    with pytest.raises(InputError, match="efect is none of none, effect"):
+        validated(Calibration, {"scenarios": ["efect"]})
+
+
+def design(stays):
+    return Design(
         seed=0,
-        synthetic={"stays": 500},
-        cohort={},
+        synthetic={"stays": stays},
+        cohort={"outcome": 2},
         split={},
+        learner={"features": "thesis-16"},
         clusters={"count": 8, "restarts": 1, "features": "thesis-16"},
         simulator={},
         ppo={"evaluation_steps": 2048},
         actor_critic={"features": "thesis-16", "steps": 30},
     )
-    repeats = calibration_batch(design, "effect", training=0, repeats=2, truth_stays=100)
-    assert set(repeats.filter(policy="actor-critic")["estimator"]) == set(ESTIMATORS)
-    assert set(repeats.filter(policy="ppo-evaluation")["route"]) == {"clusters"}
-    assert repeats["true_clinicians"].n_unique() == repeats["true_difference"].n_unique() == 2
+
+
+def test_a_batch_asks_every_question_of_fresh_cohorts_and_of_their_pool(tmp_path):
+    repeats = calibration_batch(design(400), "effect", training=0, repeats=2, truth_stays=100)
+    single, pooled = repeats.filter(pooled=False), repeats.filter(pooled=True)
+    assert set(pooled["policy"]) >= {"learned", "course-against-never", "course-in-subgroup"}
+    assert single["true_clinicians"].n_unique() == 2
+    assert pooled["stays"][0] == single.filter(policy="never")["stays"].sum()
+    truth = dict(pooled.select("policy", "true_difference").rows())
+    assert truth["course-against-never"] == pytest.approx(truth["course"] - truth["never"])
+    assert truth["course-in-subgroup"] != truth["course"]
 
     summary = calibration_summary(repeats)
-    assert abs(summary.filter(estimator="fqe")["bias"].item()) < 0.15
-    figure = calibration_figure(summary)
-    save(figure, tmp_path / "calibration.png", "a test")
-    assert len(figure.axes[0].get_yticks()) == len(ESTIMATORS)
+    assert summary.filter(policy="never")["bias"].abs().max() < 0.1
+    save(calibration_figure(summary), tmp_path / "calibration.png", "a test")
+
+
+def test_the_thesis_route_adds_every_estimator():
+    repeats = calibration_batch(design(300), "none", 0, 1, truth_stays=20, all_estimators=True)
+    assert set(repeats.filter(policy="actor-critic")["estimator"]) == set(ESTIMATORS)
+    assert set(repeats.filter(policy="ppo-evaluation")["route"]) == {"clusters"}
+    figure = calibration_figure(calibration_summary(repeats))
+    assert len(figure.axes[0].get_yticks()) == len(ESTIMATORS) + 1

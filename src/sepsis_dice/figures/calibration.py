@@ -1,4 +1,6 @@
-"""How each estimator fares where the truth is known."""
+"""How the study fares where the truth is known."""
+
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -6,78 +8,96 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
+from sepsis_dice.evaluation.settings import DEFAULT_ESTIMATOR
 from sepsis_dice.figures import style
 from sepsis_dice.policies.catalogue import LABELS
+from sepsis_dice.study.calibration_trials import QUESTIONS, TRIALS
 
-_SCENARIOS = {
-    "effect": ("Real effect", style.BLUE, "o", -0.25),
-    "none": ("No effect", style.ORANGE, "s", 0.0),
-    "confounded": ("No effect, hidden confounder", style.PURPLE, "^", 0.25),
-}
-# A column of the summary, its axis label, and the value that a flawless method has.
+
+class _Panel(NamedTuple):
+    column: str
+    label: str
+    ideal: float | None  # what a flawless method has
+    pooled: bool = False
+
+
 _PANELS = (
-    ("bias", "Bias in survival, points", 0.0),
-    ("coverage", "Coverage of survival", 0.95),
-    ("difference_coverage", "Coverage of the difference", 0.95),
-    ("false_verdicts", "False verdicts", 0.05),
-    ("refused", "Not evaluable", None),
+    _Panel("difference_bias", "Bias of the difference, points", 0.0),
+    _Panel("difference_bias", "The same on pooled cohorts", 0.0, pooled=True),
+    _Panel("difference_coverage", "Coverage of the difference", 0.95),
+    _Panel("false_verdicts", "False verdicts", 0.05),
+    _Panel("true_verdicts", "Real effect found", None),
+    _Panel("refused", "Not evaluable", None),
 )
-_BIAS_TICKS = (-100, -20, -5, 0, 5, 20, 100)
+_BIAS_TICKS = (-100, -20, -5, -2, 0, 2, 5, 20, 100)
+_POLICIES = {name: question.label for name, question in QUESTIONS.items()}
+_POLICIES["ppo-evaluation"] = LABELS["ppo-evaluation"]
 _Z = 1.96
 
 
 def calibration_figure(summary: pl.DataFrame) -> Figure:
-    """A row of panels for each policy. Bars are 95% ranges of the sampling error over repeats."""
-    groups = summary.partition_by("policy", maintain_order=True)
-    names = [group["estimator"].unique(maintain_order=True).to_list() for group in groups]
-    sizes = [len(each) for each in names]
-    panel = (2.5, 0.8 + 0.36 * sum(sizes) / len(sizes))
-    figure, grid = style.new_figure(
-        len(groups), len(_PANELS), panel=panel, sharey="row", height_ratios=sizes
+    """A line for each scenario and estimator. Bars are 95% ranges of the error over repeats."""
+    most = pl.col("repeats").filter(~pl.col("pooled")).max().over("scenario")
+    keys = summary.select("scenario", "estimator", most).unique(maintain_order=True).rows()
+    keys.sort(key=lambda key: (key[1] != DEFAULT_ESTIMATOR, list(TRIALS).index(key[0])))
+    line = {(scenario, estimator): index for index, (scenario, estimator, _) in enumerate(keys)}
+    lines = [line[key] for key in summary.select("scenario", "estimator").rows()]
+    place = pl.col("policy").replace_strict({name: n for n, name in enumerate(_POLICIES)})
+    rank = place.rank("dense").over("line")
+    summary = summary.with_columns(line=pl.Series(lines)).with_columns(
+        place=place, y=pl.col("line") + 0.85 * ((rank - 0.5) / rank.max().over("line") - 0.5)
     )
-    for row, group, estimators in zip(grid, groups, names, strict=True):
-        for axes, (column, label, ideal) in zip(row, _PANELS, strict=True):
-            _draw_panel(axes, group, estimators, column)
-            axes.set_xlabel(label)
-            if ideal is not None:
-                axes.axvline(ideal, color=style.BLACK, linestyle=":", label="Nominal")
-        labels = [style.estimator_style(name)["label"] for name in estimators]
-        row[0].set_yticks(range(len(labels)), labels)
-        row[0].set(ylim=(len(labels) - 0.5, -0.5), ylabel=LABELS[group["policy"][0]])
-    figure.suptitle(f"{summary['repeats'].max()!s} fresh test cohorts in each scenario")
-    style.shared_legend(figure)
+    figure, grid = style.new_figure(1, len(_PANELS), panel=(2.3, 1 + 0.5 * len(keys)), sharey=True)
+    for axes, panel in zip(grid[0], _PANELS, strict=True):
+        _draw_panel(axes, summary.filter(pooled=panel.pooled), panel)
+        for position in range(0, len(keys), 2):
+            axes.axhspan(position - 0.5, position + 0.5, color="#f4f4f4", zorder=0)
+    grid[0, 0].set_yticks(range(len(keys)), [_label(*key) for key in keys])
+    grid[0, 0].set_ylim(len(keys) - 0.5, -0.5)
+    style.shared_legend(figure, columns=5)
     return figure
 
 
-def _draw_panel(axes: Axes, summary: pl.DataFrame, estimators: list[str], column: str) -> None:
-    for (scenario,), rows in summary.group_by("scenario", maintain_order=True):
-        label, color, marker, offset = _SCENARIOS[scenario]
-        y = np.array([estimators.index(name) for name in rows["estimator"]]) + offset
-        value = rows[column].cast(pl.Float64).to_numpy()
-        if column == "bias":
-            value, margin = 100 * value, 100 * _Z * rows["bias_error"].to_numpy()
+def _label(scenario: str, estimator: str, repeats: int) -> str:
+    other = estimator != DEFAULT_ESTIMATOR
+    below = style.estimator_style(estimator)["label"] if other else f"{repeats} repeats"
+    return f"{TRIALS[scenario].label}\n{below}"
+
+
+def _draw_panel(axes: Axes, summary: pl.DataFrame, panel: _Panel) -> None:
+    if panel.column == "true_verdicts":
+        summary = summary.filter(pl.col("true_difference") != 0)
+    for (place, policy), rows in summary.sort("place").group_by(
+        "place", "policy", maintain_order=True
+    ):
+        value = rows[panel.column].cast(pl.Float64).to_numpy()
+        if panel.column == "difference_bias":
+            # Pooled cohorts are few, so their own intervals say more than their spread does.
+            own = rows["difference_width"] / 2 / rows["repeats"].sqrt()
+            margin = own if panel.pooled else _Z * rows["difference_bias_error"]
+            value, margin = 100 * value, 100 * margin.cast(pl.Float64).to_numpy()
             lower, upper = value - margin, value + margin
         else:
-            trials = rows["repeats" if column == "refused" else "intervals"]
-            lower, upper = _wilson(value, trials.clip(1).to_numpy())
-        axes.hlines(y, lower, upper, color=color, linewidth=0.8)
-        axes.plot(value, y, marker, color=color, label=label)
-    if column == "bias":
-        # Linear where sound estimators differ, logarithmic where importance sampling strays.
-        axes.set_xscale("symlog", linthresh=5)
+            lower, upper = _wilson(value, rows["repeats"].to_numpy())
+        color, marker = (each[place % len(each)] for each in (style.PALETTE, style.MARKERS))
+        axes.hlines(rows["y"], lower, upper, color=color, linewidth=0.6)
+        axes.plot(value, rows["y"], marker, color=color, markersize=3.2, label=_POLICIES[policy])
+    if panel.column == "difference_bias":
+        # Linear where sound estimates differ, logarithmic where unsound ones stray.
+        axes.set_xscale("symlog", linthresh=5, linscale=2)
         axes.set_xticks(_BIAS_TICKS, [f"{tick}".replace("-", "−") for tick in _BIAS_TICKS])
         axes.set_xlim(min(-7, 1.3 * axes.dataLim.x0), max(7, 1.3 * axes.dataLim.x1))
     else:
         axes.set_xlim(-0.04, 1.04)
         axes.xaxis.set_major_formatter(PercentFormatter(1))
+    if panel.ideal is not None:
+        axes.axvline(panel.ideal, color=style.BLACK, linestyle=":", label="Nominal")
+    axes.set_title(panel.label)
     axes.grid(axis="y", visible=False)
-    for position in range(0, len(estimators), 2):
-        axes.axhspan(position - 0.5, position + 0.5, color="#f4f4f4", zorder=0)
 
 
 def _wilson(share: np.ndarray, trials: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     weight = _Z**2 / trials
-    spread = np.sqrt(weight * share * (1 - share) + weight**2 / 4)
-    return (share + weight / 2 - spread) / (1 + weight), (share + weight / 2 + spread) / (
-        1 + weight
-    )
+    centre = (share + weight / 2) / (1 + weight)
+    spread = np.sqrt(weight * share * (1 - share) + weight**2 / 4) / (1 + weight)
+    return centre - spread, centre + spread

@@ -86,7 +86,7 @@ def survival_by_stay(
     admitted = take(world.extract.stays, starts["episode"].to_numpy())
     admitted["stay"] = np.arange(len(starts))
     first, outcome = world.hour_of(starts), world.settings.outcome
-    last = first + (24 * outcome if isinstance(outcome, int) else LAST_HOUR)
+    last = first + (24 * outcome - 1 if isinstance(outcome, int) else LAST_HOUR)
 
     rollout = Rollout(admitted, first, world.extract.settings, seed)
     if policy is None:

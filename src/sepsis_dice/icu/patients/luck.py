@@ -9,7 +9,7 @@ _LEVELS = 2**16
 _NORMAL = ("severity", "momentum", "inflammation", "tone", "lung", "kidney", "liver", "brain")
 _NORMAL += ("pulse", "pressure", "lactate", "target")
 _UNIFORM = ("crisis", "test", "limit", "course", "regimen", "pump", "step", "bolus")
-_UNIFORM += ("drip", "volume", "discharge", "minute")
+_UNIFORM += ("drip", "volume", "discharge", "spare")
 
 
 def draw_luck(key: np.ndarray, hour: np.ndarray) -> dict[str, np.ndarray]:
