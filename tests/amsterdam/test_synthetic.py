@@ -72,7 +72,7 @@ def test_the_clinicians_truth_is_the_cohorts_survival(large, outcome):
 
 @pytest.mark.parametrize("treatment", ["steroid", "fluids-vasopressors"])
 def test_a_policy_is_asked_where_and_as_the_cohort_decides(treatment):
-    days = CohortSettings(outcome=4 if treatment == "steroid" else 1, dose_edges=None)
+    days = CohortSettings(outcome=4 if treatment == "steroid" else 2)
     world = build_world(SyntheticSettings(stays=500), days, 0, treatment)
     onlooker = Onlooker(len(world.actions))
     assert survival_by_stay(onlooker, world) == approx(survival_by_stay(None, world), abs=1e-6)
@@ -100,7 +100,7 @@ def test_the_knowing_rule_beats_the_clinicians_and_treating_everyone(early):
     [("none", "steroid", 4), ("confounded", "steroid", 4), ("none", "fluids-vasopressors", 24)],
 )
 def test_without_an_effect_every_policy_is_equal(scenario, treatment, highest):
-    two_days = CohortSettings(outcome=2, dose_edges=None)
+    two_days = CohortSettings(outcome=2)
     world = build_world(SyntheticSettings(stays=100, scenario=scenario), two_days, 0, treatment)
     assert true_survival(always(highest, highest + 1), world) == true_survival(None, world)
 

@@ -100,7 +100,7 @@ def survival_by_stay(
 
 
 def _intervention(world: World, starts: pl.DataFrame) -> tuple[Intervention, np.ndarray]:
-    """What the cohort's decisions mean to the patient model, and the hours of each run's reviews."""
+    """What the cohort's decisions mean to the patient model, and each run's hours of review."""
     treatment, stays, episode = world.treatment, world.extract.stays, starts["episode"].to_numpy()
     if treatment.name not in TREATMENTS:
         raise InputError(f"The patient model knows no truth for {treatment.noun}.")
