@@ -19,12 +19,7 @@ from sepsis_dice.pipeline.folder import STAGING, WARNINGS, job_running, record_f
 from sepsis_dice.pipeline.launcher import BRIEF
 
 # Aggregates only. Anything else may hold patient rows, and is readable by its owner alone.
-SHAREABLE = (
-    "results/figures/*",
-    "results/tables/*.csv",
-    "results/report.html",
-    "results/estimates.parquet",
-)
+SHAREABLE = ("results/figures/*", "results/report.html", "results/estimates.parquet")
 
 
 @contextmanager

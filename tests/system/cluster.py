@@ -37,7 +37,8 @@ def main():
         assert not (cluster / "results/report.html").exists()
         print(f"cancelled job {jobs[0]}; the run stopped with {len(tables(cluster))} tables")
 
-        submitted = finish(command(*on_slurm, config=config), cluster).count("has been submitted")
+        assert "Verdict: " in finish(command(*on_slurm, config=config), cluster)
+        submitted = max(cluster.glob(".snakemake/log/*")).read_text().count("has been submitted")
         assert submitted and (cluster / "results/report.html").exists()
         print(f"resumed and finished, with {submitted} more Slurm jobs", flush=True)
 

@@ -9,7 +9,9 @@ from snakemake.iocontainers import OutputFiles
 
 from sepsis_dice.errors import InputError
 from sepsis_dice.job import job
+from sepsis_dice.pipeline.display import Display
 from sepsis_dice.pipeline.folder import recorded_failures
+from sepsis_dice.pipeline.launcher import BRIEF
 
 OUTPUTS = {"rows": "results/rows.parquet", "figure": "results/figures/a.png"}
 
@@ -59,3 +61,23 @@ def test_a_failure_gives_one_line_and_leaves_nothing(error, message, rule):
     assert recorded_failures() == [stop.value.code]
     assert files() == set()
     assert "Traceback" in Path("draw.log").read_text()
+
+
+def test_under_a_progress_bar_warnings_and_unexplained_errors_reach_the_user(
+    rule, monkeypatch, capsys
+):
+    monkeypatch.setenv(BRIEF, "1")
+    display = Display()
+
+    def is_shown(level, **fields):
+        return display.filter(logging.makeLogRecord({"levelno": level, "msg": "", **fields}))
+
+    with display.running():
+        assert not is_shown(logging.INFO, event="run_info", stats={"total": 2})
+        assert is_shown(logging.WARNING) and is_shown(logging.ERROR)
+        with pytest.raises(SystemExit), job(rule):
+            logging.getLogger("sepsis_dice.x").warning("no rows of lactate")
+            raise InputError("Too few rows.")
+        assert not is_shown(logging.ERROR, event="job_error", rule_name="draw")
+        assert is_shown(logging.ERROR, event="job_error", rule_name="killed_for_memory")
+    assert capsys.readouterr().err == "Warning: no rows of lactate\n"

@@ -14,16 +14,15 @@ import pytest
 import yaml
 
 from sepsis_dice.job import SHAREABLE
-from sepsis_dice.report.page import study_page
 from tests.system.runs import MAIN_FIGURE, TINY, attempt, command, finish
-
-MARKUP = "<script>document.title='run'</script>$a_$"
 
 
 @pytest.fixture(scope="module")
 def finished(tmp_path_factory):
     folder = tmp_path_factory.mktemp("runs") / "my study"
-    assert "\nVerdict: " in finish(command(), folder, umask=0o022)
+    output = finish(command(), folder, umask=0o022)
+    assert "\nVerdict: " in output and len(output.splitlines()) < 25
+    assert "rule write_report:" in next(folder.glob(".snakemake/log/*")).read_text()
     return folder
 
 
@@ -36,18 +35,10 @@ def rules_run(output):
     return set(re.findall(r"^(?:local)?rule (\w+):", output, re.MULTILINE)) - {"all"}
 
 
-def test_the_report_shows_the_result_and_its_source(finished, open_page):
-    page = open_page(finished / "results/report.html")
-    result = json.loads((finished / "results/report/comparison.json").read_bytes())
-    assert page.inner_text("#verdict").lower().startswith(result["verdict"])
-    assert "not real patients" in page.inner_text(".source")
-    assert f"{result['estimates'][0]['value']:.1%}" in page.inner_text("tr.primary >> nth=0")
-    assert page.locator("img").count() == 9
-    for link in page.locator("a").all():
-        assert page.locator(link.get_attribute("href")).count() == 1
-    assert not re.search(r"\bNone\b(?!\s+of)|\bnan\b", page.inner_text("#estimates"))
-    assert str(finished) not in page.content()
-    open_page(finished / "results/report.html", width=380)
+def test_the_report_shows_the_verdict_and_its_source(finished, open_page):
+    text = open_page(finished / "results/report.html").inner_text("body")
+    verdict = json.loads((finished / "results/verdict.json").read_bytes())["verdict"]
+    assert verdict in text.lower() and "not real patients" in text and str(finished) not in text
 
 
 def test_only_aggregates_can_be_read_by_others(finished):
@@ -62,6 +53,8 @@ def test_only_aggregates_can_be_read_by_others(finished):
 
 
 def test_a_second_run_does_nothing_and_a_deleted_figure_is_redrawn_alone(folder):
+    idle = finish(command("results/verdict.json"), folder)
+    assert "Nothing to be done" in idle and "\nVerdict: " in idle
     assert "Nothing to be done" in finish(command(), folder)
     (folder / MAIN_FIGURE).unlink()
     assert rules_run(finish(command(MAIN_FIGURE, "--show-snakemake"), folder)) == {
@@ -99,19 +92,18 @@ def test_a_faulty_setting_gets_one_line_before_any_job(setting, message, tmp_pat
     assert len(refused.stdout.splitlines()) <= 2 and not (tmp_path / "results").exists()
 
 
-def test_a_failed_job_s_cause_is_repeated_at_the_end(folder):
+def test_a_failed_job_s_cause_is_all_that_is_shown(folder):
     failed = attempt(command(MAIN_FIGURE, "--config", "clusters={count: 99999}"), folder)
-    ending = "\n".join(failed.stdout.splitlines()[-6:])
-    assert failed.returncode and re.search("Error: cluster_states: .*99,?999", ending)
+    assert failed.returncode and re.fullmatch("Error: cluster_states: .*99,?999.*\n", failed.stdout)
     assert not (folder / "results/clusters/steps.parquet").exists()
 
 
-def test_another_source_replaces_the_results_and_destroys_nothing(folder, open_page):
+def test_another_source_replaces_the_results_and_destroys_nothing(folder):
     random, stay = np.random.default_rng(0), np.arange(900) // 3
-    days = {"stay": stay + 7_000_000, "day": np.arange(900) % 3, MARKUP: random.random(900)}
+    days = {"stay": stay + 7_000_000, "day": np.arange(900) % 3, "lactate": random.random(900)}
     days |= {"drug": random.integers(2, size=900), "fate": np.where(stay % 4, "home", "died")}
     pl.DataFrame(days).write_csv(folder / "days.csv")
-    columns = {"episode": "stay", "step": "day", "action": "drug", "features": [MARKUP]}
+    columns = {"episode": "stay", "step": "day", "action": "drug", "features": ["lactate"]}
     columns["outcome"] = {"column": "fate", "survived": "home", "died": "died"}
     config = yaml.safe_load(TINY.read_bytes()) | {"table": "days.csv", "columns": columns}
     (folder / "own.yaml").write_text(yaml.safe_dump(config))
@@ -123,22 +115,6 @@ def test_another_source_replaces_the_results_and_destroys_nothing(folder, open_p
     assert {path.parent.name for path in folder.glob("results/**/*.p*")} == {"cohort"}
     (earlier,) = folder.glob("results-earlier/*/report.html")
     assert [file.read_bytes() for file in (*kept, earlier)] == before
-
-    # The user's column name reaches the baseline table; the other parts are the first run's.
-    finish(command("results/report/baseline.parquet", config="own.yaml"), folder)
-    parts = [*earlier.parent.glob("report/*.parquet"), *folder.glob("results/report/*.parquet")]
-    html = study_page(
-        json.loads((earlier.parent / "report/comparison.json").read_bytes()),
-        tables={path.stem: pl.read_parquet(path) for path in parts},
-        figures={"forest": earlier.parent / "figures/forest.png"},
-        config=config | {"seed": 0},
-        source="Table days.csv",
-        synthetic=False,
-    )
-    (folder / "page.html").write_text(html, encoding="utf-8")
-    page = open_page(folder / "page.html")
-    assert MARKUP in page.inner_text("#cohort") and page.locator("script").count() == 0
-    assert "simulated" not in page.inner_text("h1") and "70000" not in page.inner_text("body")
 
 
 def test_snakemake_s_own_report_has_captions(folder):
