@@ -1,6 +1,7 @@
 """Time and peak memory through the command line, Python and the workflow, at 1x and 10x."""
 
 import argparse
+import json
 import os
 import re
 import subprocess
@@ -13,6 +14,7 @@ from typing import NamedTuple
 
 SEPSIS_DICE = str(Path(sys.executable).with_name("sepsis-dice"))
 STAYS = 1_500
+VERDICT = "results/verdict.json"
 FROM_PYTHON = """
 import sys, time, pandas, sepsis_dice
 frame = pandas.read_parquet(sys.argv[1])
@@ -20,6 +22,43 @@ began = time.perf_counter()
 sepsis_dice.evaluate(frame, estimators=[sys.argv[2]])
 print(time.perf_counter() - began)
 """
+QUESTION_FROM_PYTHON = """
+import time, pandas, sepsis_dice
+frame = pandas.read_parquet("own.parquet")
+def timed(name, work):
+    began = time.perf_counter()
+    result = work()
+    print(f"{'Python: ' + name:48}{time.perf_counter() - began:6.2f} s")
+    return result
+ask = lambda **question: sepsis_dice.evaluate(frame, columns="own.yaml", **question)
+timed("first call, with imports", lambda: ask(policy=0))
+timed("a mapping, one action", lambda: ask(policy=0))
+timed("one policy against another", lambda: ask(policy=1, against=0))
+sicker = lambda rows: (rows["lab_0"] > 0).map({True: 1, False: None})
+result = timed("a function that leaves rows as logged", lambda: ask(policy=sicker))
+for view in ("frame", "influence", "plot", "report"):
+    timed(f"result.{view}()", getattr(result, view))
+"""
+LOADED_POLICY = """
+import time, polars, sepsis_dice
+rows = polars.read_parquet("results/cohort/steps.parquet")
+began = time.perf_counter()
+sepsis_dice.load_policy("results")(rows)
+print(f"{f'Python: load_policy, on {len(rows):,} rows':48}{time.perf_counter() - began:6.2f} s")
+"""
+RULE = {"when": "x_noradrenaline_max >= 0.25", "give": 2, "for_hours": 168}
+ASKED = {"policies": {"early": RULE}, "comparison": {"policy": "early"}}
+# Run in this order in one folder, so that each pays only for what it changes.
+STUDY_QUESTIONS = {
+    "the learned policy's verdict, from nothing": {},
+    "a rule": ASKED,
+    "a rule against another": {**ASKED, "comparison": {"policy": "early", "against": "never"}},
+    "subgroups": {**ASKED, "comparison": {"policy": "early", "subgroups": {"a": "x_shock = 1"}}},
+    "eligibility": {**ASKED, "cohort": {"include": "x_age >= 60"}},
+    "28-day survival": {**ASKED, "cohort": {"outcome": 28}},
+    "testing on another era": {"split": {"test_where": "x_recent_era = 1"}},
+    "fluids and vasopressors": {"treatment": "fluids-vasopressors"},
+}
 USAGE = re.compile(r"(\w+) used ([\d.]+) CPU s and (\d+) MB; it asked for (\d+) min and (\d+) MB")
 
 
@@ -105,6 +144,40 @@ def estimators(folder: Path, options: argparse.Namespace) -> None:
             print(f"{name:24}{command}    {call:6.2f} s {python.peak_mb:6.0f} MB", flush=True)
 
 
+def questions(folder: Path, options: argparse.Namespace) -> None:
+    """`evaluate` on a table as it comes: each format and option, by command and from Python."""
+    code = "import sys; from benchmarks.tables import write_formats; write_formats(*sys.argv[1:])"
+    for scale in options.scales:
+        subprocess.run([sys.executable, "-c", code, folder, str(STAYS * scale)], check=True)
+        print(f"\n{STAYS * scale:,} stays")
+        formats = ("parquet", "csv", "txt", "feather", "xlsx", "dta", "sav", "xpt")
+        runs = [[f"own.{suffix}"] for suffix in formats]
+        runs += [["own.parquet", "--against", "1"], ["own.parquet", "--report", "own.html"]]
+        for arguments in runs:
+            asked = ["evaluate", *arguments, "--columns", "own.yaml", "--policy", "0"]
+            print(f"{' '.join(arguments):48}{measure([SEPSIS_DICE, *asked], folder)}", flush=True)
+        print(measure([sys.executable, "-c", QUESTION_FROM_PYTHON], folder).output, end="")
+        mapped = ["--configfile", "own.yaml", "--config", "table=own.csv"]
+        cost = measure([SEPSIS_DICE, "run", VERDICT, "--cores", "2", *mapped], folder)
+        print(f"{'workflow: the verdict on own.csv':48}{cost}", flush=True)
+
+
+def verdicts(folder: Path, options: argparse.Namespace) -> None:
+    """The workflow's `results/verdict.json`, for each kind of question."""
+    from sepsis_dice.config import Config
+
+    for scale in options.scales:
+        (work := folder / f"verdicts-{scale}").mkdir()
+        size = {"synthetic": {"stays": Config().synthetic.stays * scale}}
+        print(f"\n{size['synthetic']['stays']:,} admissions")
+        for name, settings in STUDY_QUESTIONS.items():
+            (work / "asked.json").write_text(json.dumps(size | settings), encoding="utf-8")
+            line = [SEPSIS_DICE, "run", VERDICT, "--cores", "2", "--configfile", "asked.json"]
+            print(f"{name:48}{measure(line, work)}", flush=True)
+            if not settings:
+                print(measure([sys.executable, "-c", LOADED_POLICY], work).output, end="")
+
+
 def stages(folder: Path, options: argparse.Namespace) -> None:
     """The demo, rule by rule; then a run with nothing to do, and one figure redrawn."""
     from sepsis_dice.config import Config
@@ -142,7 +215,7 @@ def print_rules(work: Path) -> None:
         )
 
 
-PARTS = {part.__name__: part for part in (targets, growth, estimators, stages)}
+PARTS = {part.__name__: part for part in (targets, growth, estimators, questions, verdicts, stages)}
 
 
 def main() -> None:

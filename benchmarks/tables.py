@@ -1,7 +1,10 @@
 """Evaluation tables on disk, for timing the interfaces."""
 
+from pathlib import Path
+
 import numpy as np
 import polars as pl
+import yaml
 
 from benchmarks.problems import PROBLEMS
 
@@ -44,3 +47,31 @@ def clustered(stays: int) -> pl.DataFrame:
     return table.select(pl.exclude("^x_.*$"), state=pl.sum_horizontal(quartiles)).with_columns(
         pl.col("^pi_.*$").mean().over("state")
     )
+
+
+def write_formats(folder: str, stays: str) -> None:
+    """One table in a user's own names and in every format, with its mapping."""
+    import pyreadstat
+
+    table = PROBLEMS["plain"].sample(int(stays))
+    features = [name for name in table.columns if name.startswith("x_")]
+    own = table.select(
+        *(pl.col(name).alias(f"lab{name[1:]}") for name in features),
+        stay="episode",
+        day=pl.date(2024, 1, 1) + pl.duration(days="step"),
+        dose="action",
+        died=(pl.col("terminal") & (pl.col("reward") == 0)).cast(pl.Int8),
+    )
+    columns = {"episode": "stay", "step": "day", "action": "dose"}
+    outcome = {"column": "died", "survived": 0, "died": 1}
+    mapping = {**columns, "outcome": outcome, "features": own.columns[: len(features)]}
+    stem = Path(folder, "own")
+    stem.with_suffix(".yaml").write_text(yaml.safe_dump({"columns": mapping}), encoding="utf-8")
+    own.write_parquet(f"{stem}.parquet")
+    own.write_csv(f"{stem}.csv")
+    unicode_text = own.write_csv(separator="\t", decimal_comma=True)
+    stem.with_suffix(".txt").write_text(unicode_text, encoding="utf-16")
+    own.write_ipc(f"{stem}.feather")
+    own.write_excel(f"{stem}.xlsx")
+    for kind, suffix in (("dta", "dta"), ("sav", "sav"), ("xport", "xpt")):
+        getattr(pyreadstat, f"write_{kind}")(own, f"{stem}.{suffix}")

@@ -7,6 +7,7 @@ import resource
 import shutil
 import sys
 import traceback
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
@@ -85,7 +86,7 @@ def _usage(snakemake: Any) -> str:
 
 @contextmanager
 def _logging_to(log: TextIO) -> Iterator[None]:
-    """Send prints and log records to the log, and the project's warnings to the terminal too."""
+    """Send prints and log records to the log, and warnings to the terminal too."""
     to_log = logging.StreamHandler(log)
     to_terminal: logging.Handler = logging.StreamHandler(sys.stderr)
     to_terminal.setFormatter(logging.Formatter("Warning: %(message)s"))
@@ -98,9 +99,15 @@ def _logging_to(log: TextIO) -> Iterator[None]:
         logger.setLevel(logging.INFO)
         logger.handlers = [to_log, to_terminal]
     try:
-        with redirect_stdout(log):
+        with redirect_stdout(log), warnings.catch_warnings():
+            warnings.showwarning = _log_warning
             yield
     finally:
         for logger in loggers:
             logger.handlers = []
         to_terminal.close()
+
+
+def _log_warning(message: Warning | str, category: type[Warning], *_: Any, **__: Any) -> None:
+    first_line = str(message).strip().partition("\n")[0]
+    logging.getLogger(__name__).warning("%s: %s", category.__name__, first_line)

@@ -54,6 +54,7 @@ def test_every_way_to_name_a_policy_gives_the_same_chances(trial, own, tmp_path)
         (renamed, {"policy": "New"}),
         (trial.to_pandas(), {"policy": lambda rows: rows.loc[:, ["pi_0", "pi_1"]]}),
         (trial, {"policy": lambda rows: rows["state"] >= 0}),
+        (trial.cast({"action": pl.Boolean}), {"policy": "true"}),
         (own, {"policy": "GIVEN", "columns": MAPPING}),
         (own, {"policy": 1, "columns": {"columns": MAPPING, "seed": 3}}),
         (

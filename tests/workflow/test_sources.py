@@ -78,9 +78,9 @@ def test_plain_snakemake_does_not_drop_a_setting(tmp_path):
     ("recorded", "reason"),
     [
         ("Table days.csv\nother/days.csv\nFormat 2\n", "source has changed"),
-        ("Synthetic extract, not real patients\nGenerated here\nFormat 2\n", "source has changed"),
+        ("Synthetic extract, not real patients\n\nFormat 2\n", "source has changed"),
         ("Table days.csv\ndays.csv\n", "earlier version"),
-        ("Synthetic extract, not real patients\n", "earlier version"),
+        ("Synthetic extract, not real patients\n", "source has changed"),
         (None, "unknown"),
     ],
 )
@@ -95,14 +95,15 @@ def test_results_of_another_origin_are_stale(recorded, reason, real, monkeypatch
 def test_the_first_release_s_results_are_kept_whole_beside_the_new(real):
     results = real / "results"
     (results / "source.txt").write_text("Table days.csv\ndays.csv\n")
-    for name in ("policies/actor-critic_0.pt", "report.html", "records/.snakemake_timestamp"):
+    for name in ("policies/actor-critic_0.pt", "report.html", "curves/.snakemake_timestamp"):
         (results / name).parent.mkdir(exist_ok=True)
         (results / name).write_text(name)
     before = contents(results)
+    (results / "my notes.txt").touch()
     finish(command(STEPS, "--config", "table=days.csv", config="own.yaml"), real)
     (shelf,) = real.glob("results-earlier/*")
     assert contents(shelf) == before
-    assert {path.name for path in results.iterdir()} == {"cohort", "source.txt"}
+    assert {path.name for path in results.iterdir()} == {"cohort", "my notes.txt", "source.txt"}
 
 
 @pytest.mark.parametrize("name", ["config.yaml", "thesis.yaml"])

@@ -2,6 +2,7 @@
 
 import os
 from contextlib import nullcontext
+from functools import partial
 
 from snakemake_interface_common.exceptions import WorkflowError
 
@@ -80,12 +81,21 @@ def keep_sources_apart():
             )
         return
     if reason:
-        apart = list(filter(is_source_free, workflow.rules))
-        shelf = record.set_aside(
-            lambda path: any(each.is_producer(path) for each in apart)
-        )
+        shelf = record.set_aside(partial(stays_in_results, reason == record.OUTDATED))
         logger.warning(f"Earlier results are now in {shelf}: {reason}.")
     record.write_record(SETTINGS)
+
+
+def stays_in_results(same_source, path):
+    """What no source made, and under the same source the user's own files beside ours."""
+    if any(each.is_producer(path) for each in workflow.rules if is_source_free(each)):
+        return True
+    if not same_source or Path(path).parent != source.RESULTS:
+        return False
+    outputs = (file for each in workflow.rules for file in each.output)
+    return not any(
+        Path(file).is_relative_to(path) for file in (*outputs, record.RECORD)
+    )
 
 
 def announce_failures(display):

@@ -11,6 +11,7 @@ import polars as pl
 from sepsis_dice.api.question import PolicyChoice
 from sepsis_dice.errors import InputError
 from sepsis_dice.files.cells import numbers, refuse
+from sepsis_dice.files.coding import meaning
 from sepsis_dice.files.names import column_name
 from sepsis_dice.policies.policy import CLINICIANS, action_number
 
@@ -45,9 +46,10 @@ def _count(prefix: str, names: Sequence[str]) -> int:
 
 
 def constant(choice: PolicyChoice, labels: Sequence[str], n_rows: int, setting: str) -> Chances:
+    spelt = next((label for label in labels if meaning(label) == meaning(choice)), str(choice))
     try:
         action = action_number(
-            int(choice) if isinstance(choice, Integral) else str(choice), labels, setting
+            int(choice) if isinstance(choice, Integral) else spelt, labels, setting
         )
     except InputError as error:
         raise InputError(f"{error} Or name a prefix of columns, such as pi_, or logged.") from None

@@ -13,6 +13,7 @@ from sepsis_dice.files.names import column_name
 
 # More distinct values than this are a dose that someone forgot to bin.
 _MOST_UNLABELLED_ACTIONS = 100
+_NO_YES = ("no", "yes")
 
 
 def read_actions(table: pl.DataFrame, columns: Columns) -> tuple[pl.Series, pl.DataFrame]:
@@ -52,7 +53,8 @@ def actions_as_before(table: pl.DataFrame, columns: Columns, actions: pl.DataFra
 def _levels(table: pl.DataFrame, name: str, columns: Columns) -> tuple[pl.Series, list[str]]:
     cells = table[name]
     if listed := columns.labels_of(name):
-        labels = [str(label) for label in listed]
+        # YAML reads no and yes as false and true.
+        labels = [_NO_YES[each] if isinstance(each, bool) else str(each) for each in listed]
         return coded(cells, listed, f"one of {', '.join(labels)}"), labels
     edges = columns.edges_of(name)
     if not edges and is_text_feature(table, name):
@@ -66,7 +68,7 @@ def _levels(table: pl.DataFrame, name: str, columns: Columns) -> tuple[pl.Series
             meanings <= {0, 1}
             and cells.cast(pl.String).cast(pl.Float64, strict=False).is_null().all()
         ):
-            return coded(cells, [0, 1], "yes or no"), ["no", "yes"]
+            return coded(cells, [0, 1], "yes or no"), list(_NO_YES)
     doses = numbers(table, name).cast(pl.Float64)
     refuse(cells, (doses < 0) | doses.is_infinite(), "an action or a dose of 0 or more")
     if edges:

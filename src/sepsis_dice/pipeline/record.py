@@ -14,6 +14,7 @@ EARLIER = Path("results-earlier")
 RECORD = RESULTS / "source.txt"
 # Raise it when the same data and settings no longer give the same trained policies.
 FORMAT = "Format 2"
+OUTDATED = "an earlier version made them"
 
 
 def refuse_forgotten_source(config: Config) -> None:
@@ -32,18 +33,18 @@ def why_results_are_stale(config: Config) -> str | None:
     if not recorded:
         has_cohort = any((RESULTS / "cohort").glob("*.parquet"))
         return f"{RECORD} is gone, so their data source is unknown" if has_cohort else None
-    if recorded[-1] != FORMAT:
-        return "an earlier version made them"
-    return None if recorded == _record(config) else "the data source has changed"
+    if recorded[:2] != _record(config)[:2]:
+        return "the data source has changed"
+    return None if recorded[-1] == FORMAT else OUTDATED
 
 
-def set_aside(is_source_free: Callable[[str], bool]) -> Path:
-    """Move the study's results to a new folder, deleting nothing."""
+def set_aside(stays: Callable[[str], bool]) -> Path:
+    """Move all that does not stay to a new folder, deleting nothing."""
     EARLIER.mkdir(mode=0o700, exist_ok=True)
     while (shelf := EARLIER / time.strftime("%Y-%m-%d_%H-%M-%S")).exists():
         time.sleep(1)
     # The record goes last, so that an interrupted move is taken up again.
-    for path in sorted(_movable(RESULTS, is_source_free), key=RECORD.__eq__):
+    for path in sorted(_movable(RESULTS, stays), key=RECORD.__eq__):
         target = shelf / path.relative_to(RESULTS)
         target.parent.mkdir(parents=True, exist_ok=True)
         shutil.move(path, target)
@@ -70,7 +71,7 @@ def _movable(folder: Path, stays: Callable[[str], bool]) -> Iterator[Path]:
 
 
 def _record(config: Config) -> list[str]:
-    path = os.path.relpath(config.source_path) if config.source_path else "Generated here"
+    path = os.path.relpath(config.source_path) if config.source_path else ""
     return [source_label(config), path, FORMAT]
 
 
