@@ -8,14 +8,18 @@ from sepsis_dice.cohort.settings import Split
 from sepsis_dice.cohort.split import PARTS, select_and_split
 from sepsis_dice.config import load_config
 from sepsis_dice.errors import InputError
-from sepsis_dice.pipeline.design import foretold, study_catalogue, study_question, study_treatment
+from sepsis_dice.pipeline.design import (
+    check_design,
+    study_catalogue,
+    study_question,
+    study_treatment,
+)
 from sepsis_dice.policies.catalogue import Catalogue
 from sepsis_dice.policies.protocols import Protocols
 from sepsis_dice.policies.saved import refuse_shared_patients, saved_policy
 from sepsis_dice.policies.tables import chances_at, decision_table
 from sepsis_dice.study.decisions import decide, subgroup_table
 from sepsis_dice.study.ledger import record_comparison
-from sepsis_dice.study.preflight import check_question
 
 # 100 stays of two steps. Patients 0 to 19 come back for stays 80 to 99, in the new era.
 STAY = np.arange(200) // 2
@@ -87,7 +91,7 @@ def asked(**given):
     config = load_config(given)
     catalogue = study_catalogue(config, None if config.table else "x_shock")
     question = study_question(config, catalogue)
-    check_question(question, catalogue, *foretold(config, study_treatment(config, question)))
+    check_design(config, question, catalogue)
     return question
 
 
@@ -126,6 +130,8 @@ def test_only_what_learned_nothing_is_evaluated_on_everyone(given, population):
         (rule(give="250 mg"), "3 for “> 200 to 300 mg”"),
         (rule(give=25) | {"treatment": "fluids-vasopressors"}, "Write 0 to 24"),
         (rule(give=1, when="x_sofa > max(x_sofa)"), "one row alone"),
+        (rule(give=1, when="x_noradrenalin_max > 0"), "Did you mean x_noradrenaline_max?"),
+        ({"synthetic": {"release": "mimic-iv"}, "split": {"test_where": "x_era = 1"}}, "no column"),
         (rule(function="absent.py:choose"), "absent.py does not exist"),
         (rule(saved="absent"), "not the results folder"),
         ({"cohort": {"include": "died_in_icu = 0"}}, "not known when"),

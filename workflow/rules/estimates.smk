@@ -78,13 +78,11 @@ rule compare_estimators:
         ENV
     threads: 1
     resources:
-        **gpu(SETTINGS.neural.device),
         mem_mb=scaled(1000, per_input_mb=60),
         runtime=scaled(10, per_input_mb=0.2),
     params:
         question=plain(QUESTION),
         seed=SETTINGS.seed,
-        device=SETTINGS.neural.device,
     script:
         "../scripts/compare_estimators.py"
 
@@ -157,7 +155,6 @@ rule estimate_neural:
         ENV
     threads: 1
     resources:
-        **gpu(SETTINGS.neural.device),
         mem_mb=scaled(1000, per_input_mb=40),
         runtime=scaled(10, per_input_mb=0.1),
     params:

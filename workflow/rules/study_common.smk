@@ -9,10 +9,9 @@ from sepsis_dice.cohort.roles import (
     table_roles,
 )
 from sepsis_dice.policies.catalogue import THESIS_POLICIES
-from sepsis_dice.study.preflight import check_question
 from sepsis_dice.study.question import population
 from sepsis_dice.pipeline.design import (
-    foretold,
+    check_design,
     study_catalogue,
     study_question,
     study_treatment,
@@ -38,7 +37,7 @@ def check_study():
         mapped = [feature_column(name) for name in SETTINGS.columns.features]
         chosen_features(ROLES.clusters(SETTINGS.clusters).features, mapped)
         chosen_features(SETTINGS.actor_critic.features, mapped)
-    check_question(QUESTION, CATALOGUE, *foretold(SETTINGS, BINNED))
+    check_design(SETTINGS, QUESTION, CATALOGUE)
 
 
 def decisions_of(names):

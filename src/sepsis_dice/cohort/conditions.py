@@ -63,9 +63,9 @@ class Condition:
     def columns(self) -> list[str]:
         return list(dict.fromkeys(self._expression.meta.root_names()))
 
-    def check_ahead(self, columns: Iterable[str] | None) -> None:
+    def check_ahead(self, columns: Iterable[str]) -> None:
         """Refuse what shows without rows. Their types are not known yet, and may spoil the try."""
-        self.check_columns(self.columns if columns is None else columns)
+        self.check_columns(columns)
         with suppress(pl.exceptions.PolarsError):
             self._refuse_other_rows(pl.Schema(dict.fromkeys(self.columns, pl.Float64)))
 

@@ -48,7 +48,7 @@ def _calibration(bins: Rows) -> Figure:
     shown = [each for each in bins if each["decisions"] >= SMALLEST_CELL]
     axes.axline((0, 0), slope=1, color=style.GREY, lw=0.8)
     axes.plot(*([each[side] for each in shown] for side in ("predicted", "observed")), "o-")
-    axes.set(xlabel="Predicted chance of a choice", ylabel="How often it was made")
+    axes.set(xlabel="Predicted chance of treatment", ylabel="Share treated")
     axes.set_title("Calibration", loc="left")
     for axis in (axes.xaxis, axes.yaxis):
         axis.set_major_formatter(PercentFormatter(1, decimals=0))

@@ -1,11 +1,16 @@
 """The study's question, gathered from the sections of the settings that bear on it."""
 
+from functools import cache, partial
+from pathlib import Path
+
 from sepsis_dice.actions import dose_labels
 from sepsis_dice.cohort.roles import feature_column
 from sepsis_dice.config import Config
 from sepsis_dice.errors import InputError
 from sepsis_dice.icu.treatment import Treatment
+from sepsis_dice.pipeline.databases import MIMIC, identify
 from sepsis_dice.policies.catalogue import LABELS, Catalogue
+from sepsis_dice.study.preflight import check_question
 from sepsis_dice.study.question import Question, outcome_words, table_outcome_words
 
 
@@ -61,19 +66,38 @@ def study_treatment(config: Config, question: Question) -> Treatment | None:
     return treatment.model_copy(update={"factors": factors})
 
 
-def foretold(
-    config: Config, treatment: Treatment | None
-) -> tuple[list[str] | None, list[str] | None]:
-    """The steps' columns and the actions' labels, as far as they are known before any data."""
+def foretold_columns(config: Config) -> list[str]:
+    """The columns that the steps can have, from the settings alone."""
+    if config.table and config.columns:
+        return ["episode", "patient", "step", *map(feature_column, config.columns.features)]
+    # Imported here, because only a question with a condition needs them.
+    from sepsis_dice.amsterdam.concepts import load_concepts
+    from sepsis_dice.cohort.conditions import KEYS
+    from sepsis_dice.icu.cohort import feature_names
+    from sepsis_dice.mimic.items import load_items
+
+    mimic = config.synthetic.release == "mimic-iv"
+    if config.raw:
+        mimic = identify(Path(config.raw)).name == MIMIC
+    own = config.cohort.concepts
+    concepts = load_items(own).used_concepts() if mimic else load_concepts(own).shared()
+    return [*KEYS, *feature_names(concepts, config.studied)]
+
+
+def foretold_labels(config: Config, treatment: Treatment | None) -> list[str] | None:
+    """The actions' labels, or their numbers if no policy goes by labels that await the data."""
     if treatment is None:
-        assert config.columns is not None
-        return ["episode", "patient", "step", *map(feature_column, config.columns.features)], None
+        return None
     factor, *others = treatment.factors
     if factor.edges and not others:
-        return None, dose_labels(factor.edges, factor.unit)
-    # Labels that await the data cannot be checked yet, but numbers can.
+        return dose_labels(factor.edges, factor.unit)
     choices = (c for each in config.policies.values() for c in (each.give, each.otherwise))
     known = (*config.policies, *LABELS)
     if all(choice is None or choice in known or str(choice).isdecimal() for choice in choices):
-        return None, list(map(str, range(treatment.n_actions)))
-    return None, None
+        return list(map(str, range(treatment.n_actions)))
+    return None
+
+
+def check_design(config: Config, question: Question, catalogue: Catalogue) -> None:
+    labels = foretold_labels(config, study_treatment(config, question))
+    check_question(question, catalogue, cache(partial(foretold_columns, config)), labels)

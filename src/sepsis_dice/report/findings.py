@@ -150,20 +150,27 @@ def _followed(result: Result, wording: Wording) -> Table:
     review, support, rows = result.get("review"), result["support"], []
     if review:
         decisions, stays = support["transitions"], support["episodes"]
+        decided = round(decisions * (1 - review["left_to_clinicians"]))
         shares = (
             (f"Decisions left to {wording.logger}", review["left_to_clinicians"], decisions),
-            ("Decisions that agreed with the policy", review["followed"]["decisions"], decisions),
+            (
+                "The policy's own decisions that were followed",
+                review["followed"]["decisions"],
+                decided,
+            ),
             ("Stays that followed it throughout", review["followed"]["stays"], stays),
         )
-        rows = [Row([name, _share_of(part, total)]) for name, part, total in shares]
+        rows = [
+            Row([name, _share_of(part, total)]) for name, part, total in shares if part is not None
+        ]
     title = "How often the recorded care followed the policy"
     return Table("followed", title, ["Measure", "Share"], rows, (1,))
 
 
-def _share_of(fraction: float | None, total: int) -> str:
-    if fraction is not None and is_small(round(fraction * total)):
+def _share_of(fraction: float, total: int) -> str:
+    if is_small(round(fraction * total)):
         return f"{HIDDEN} in number"
-    if fraction is not None and is_small(round((1 - fraction) * total)):
+    if is_small(round((1 - fraction) * total)):
         return f"all but {HIDDEN}"
     return share(fraction)
 
@@ -183,7 +190,7 @@ def _calibration(review: Result, wording: Wording) -> Table:
         for each in review.get("calibration") or []
         if each["decisions"] >= SMALLEST_CELL
     ]
-    title = f"Calibration of the model of {wording.logger}, on held-out patients"
+    title = f"Calibration of the model of {wording.logger}: the chance of any action but the first"
     return Table("calibration", title, ["Predicted", "Observed", "Decisions"], rows, (0, 1, 2))
 
 

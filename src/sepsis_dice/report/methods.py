@@ -41,8 +41,8 @@ def methods_paragraph(result: Result, wording: Wording, design: str = "") -> str
             "decision and tested for interaction, without correction for their number."
         )
     if checks := [each for each in result.get("checks") or [] if each["passed"] is not None]:
-        labels = _listed([in_sentence(check["label"]) for check in checks])
-        sentences.append(f"A verdict was given only if these checks were passed: {labels}.")
+        labels = _listed([f"“{check['label']}”" for check in checks])
+        sentences.append(f"A verdict required these checks to pass: {labels}.")
     if result["verdict"] == "not evaluable":
         sentences.append(
             f"The comparison was not evaluable: {in_sentence(result['reason']).rstrip('.')}."

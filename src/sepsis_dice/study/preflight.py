@@ -1,7 +1,7 @@
 """Faults in a question that show before any data is read."""
 
 import difflib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from sepsis_dice.errors import InputError
 from sepsis_dice.policies.catalogue import Catalogue
@@ -12,10 +12,10 @@ from sepsis_dice.study.question import Question
 def check_question(
     question: Question,
     catalogue: Catalogue,
-    columns: Sequence[str] | None,
+    columns: Callable[[], Sequence[str]],
     labels: Sequence[str] | None,
 ) -> None:
-    """`columns` and `labels` are the steps' and the actions', where the settings foretell them."""
+    """`columns` gives the steps' columns. `labels` are the actions', where they are known."""
     _check_names(question, catalogue)
     texts = {
         "cohort.include": question.include,
@@ -28,7 +28,7 @@ def check_question(
             # Imported here, because the workflow runs this at every start, and polars is slow.
             from sepsis_dice.cohort.conditions import Condition
 
-            Condition(text, setting).check_ahead(columns)
+            Condition(text, setting).check_ahead(columns())
     if catalogue.definitions:
         _check_definitions(catalogue, labels, evenly_spaced=not question.extract)
 

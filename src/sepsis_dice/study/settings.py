@@ -51,7 +51,7 @@ class Neural(Section):
         [16, 32, 64], min_length=1, description="Hidden widths; the thesis has 32 to 256."
     )
     seeds: PositiveInt = Field(2, description="Fits at each width and discount.")
-    device: str = Field("cpu", description="Where the neural estimators run: cpu or cuda.")
+    device: str = Field("cpu", description="Where the learning curves are trained: cpu or cuda.")
 
 
 class Rates(Section):
