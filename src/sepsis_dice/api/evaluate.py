@@ -57,7 +57,7 @@ def evaluate_table(
         settings,
         f"Table {Path(table).name}" if isinstance(table, str | PathLike) else "A data frame",
         evaluation.influence(policy, against)
-        if influence and has_interval and hasattr(evaluation, "influence")
+        if influence and has_interval
         else None,
     )
 
@@ -164,7 +164,7 @@ def _chosen_part(table: pl.DataFrame, part: str | None, may_be_learned: bool) ->
     if part == "all" or (part is None and "split" not in table.columns):
         return None
     require_columns(table.columns, ["split"])
-    parts = table["split"].cast(pl.String).str.to_lowercase()
+    parts = cells.labels(table["split"]).cast(pl.String)
     if part is not None:
         kept = (parts == str(part).lower()).fill_null(False)
         if not kept.any():

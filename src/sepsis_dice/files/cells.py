@@ -32,12 +32,13 @@ def tidy_cells(columns: Sequence[pl.Series], ids: Collection[str]) -> pl.DataFra
     words = {name: _trimmed(each) for name, each in spellings.items()}
     bare = {name: marks.bare_numbers(_plain_digits(each)) for name, each in words.items()}
     in_file = marks.decimal_marks(each for each in bare.values() if each is not None)
-    if not in_file and any(column.dtype.is_float() for column in columns):
+    typed = {each.name: _tidy_typed(each) for each in columns if each.name not in words}
+    if not in_file and any(column.dtype.is_float() for column in typed.values()):
         in_file = {"."}
 
     def tidied(column: pl.Series) -> pl.Series:
-        if column.name not in words:
-            return _tidy_typed(column)
+        if column.name in typed:
+            return typed[column.name]
         digits = bare[column.name]
         meaning = _meaning(
             words[column.name], digits is not None and marks.are_clear(digits, in_file)

@@ -2,6 +2,7 @@
 
 import csv
 import gzip
+import logging
 import re
 from collections.abc import Collection
 from itertools import islice
@@ -74,10 +75,14 @@ def _as_utf8(path: Path) -> bytes:
     if not content.isascii():
         from bs4 import UnicodeDammit
 
+        logging.getLogger("bs4.dammit").disabled = True  # the message below says it better
         # By the byte-order mark, or else the first of the encodings that fits.
         content = (UnicodeDammit(content, user_encodings=ENCODINGS).unicode_markup or "").encode()
     if b"\0" in content[:4096]:
-        raise ValueError("it is no text in UTF-8, UTF-16 or Windows-1252, and no known format")
+        raise InputError(
+            f"Cannot read {path}: it is no text in UTF-8, UTF-16 or Windows-1252, and its name "
+            "gives no other format that is read. Unpack an archive first."
+        )
     return content
 
 
@@ -99,8 +104,9 @@ def _plain_types(top: pl.DataFrame, ids: Collection[str]) -> tuple[dict[str, pl.
         words = column.filter(column != blank)
         if column_name(column.name) in ids or words.cast(pl.Float64, strict=False).has_nulls():
             continue
-        if not words.cast(pl.Int64, strict=False).has_nulls():
-            types[column.name] = pl.Int64()
+        if not (whole := words.cast(pl.Int64, strict=False)).has_nulls():
+            # Below 950, a 1.250 must not pass unseen.
+            types[column.name] = pl.Int64() if (whole.abs() >= 100).any() else pl.Float64()
         elif is_surely_decimal(words, "."):
             types[column.name] = pl.Float64()
     return types, blank

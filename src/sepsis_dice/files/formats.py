@@ -1,7 +1,6 @@
 """Each format of table, and the library call that reads it."""
 
 import os
-import zlib
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -40,29 +39,31 @@ def read_file(
         return _read(path, expected, ids, rows)
     except (InputError, MemoryError, ImportError):
         raise
-    except (EOFError, zlib.error) as error:
-        cause = f"it is damaged or cut short ({error})"
-    except pl.exceptions.PanicException:
-        cause = "it is damaged"
-    except Exception as error:
+    except (Exception, pl.exceptions.PanicException) as error:
         # Each library has exceptions of its own for a damaged file, and lets others through.
-        cause = getattr(error, "strerror", None) or str(error).strip().partition("\n")[0]
-        cause = next((_PLAIN_CAUSES[key] for key in _PLAIN_CAUSES if key in str(error)), cause)
-    raise InputError(f"Cannot read {path}: {cause.rstrip('.') or 'it is damaged'}.")
+        raise InputError(f"Cannot read {path}: {_cause(error)}.") from None
+
+
+def _cause(error: BaseException) -> str:
+    if isinstance(error, OSError) and error.errno:
+        return os.strerror(error.errno)
+    detail = str(error).strip().partition("\n")[0]
+    plain = (cause for key, cause in _PLAIN_CAUSES.items() if key in str(error))
+    return next(plain, f"it is damaged, cut short, or not what its name says ({detail})")
 
 
 def _read(
     path: Path, expected: Collection[str], ids: Collection[str], rows: int | None
 ) -> pl.DataFrame:
     if path.exists() and not path.is_file() and not path.is_dir():
-        raise ValueError("it is a pipe or a device. Save it to a file first")
+        raise InputError(f"Cannot read {path}: it is a pipe or a device. Save it to a file first.")
     with path.open("rb") as file:
         signature = file.read(4)
     suffix = path.suffix.lower()
     if signature == b"PAR1":
         return _read_parquet(path, rows)
     if suffix in PARQUET:
-        raise ValueError("it is damaged, or no Parquet file")
+        raise ValueError("it does not start as Parquet does")
     if suffix in FEATHER:
         return _read_feather(path)
     if suffix in WORKBOOKS:
@@ -114,7 +115,7 @@ def _read_workbook(path: Path, expected: Collection[str], rows: int | None) -> p
     best, sheet, number, cells = max(headers, key=lambda header: header[0])
     rivals = dict.fromkeys(name for likeness, name, *_ in headers if likeness[0] == best[0] > 0)
     if len(rivals) > 1:
-        raise ValueError(f"sheets {', '.join(map(repr, rivals))} each hold a table. Keep one")
+        raise InputError(f"Sheets {', '.join(map(repr, rivals))} each hold a table. Keep one.")
     below = book.load_sheet(
         sheet, header_row=None, skip_rows=number + 1, n_rows=rows, schema_sample_rows=None
     )

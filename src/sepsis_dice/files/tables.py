@@ -10,8 +10,8 @@ from sepsis_dice.errors import InputError
 from sepsis_dice.files.cells import tidy_cells
 from sepsis_dice.files.formats import read_file
 from sepsis_dice.files.frames import to_polars
-from sepsis_dice.files.limits import MAX_CELLS, MAX_COLUMNS, check_limit, check_size  # noqa: F401
-from sepsis_dice.files.names import column_name, distinct_names, require_columns  # noqa: F401
+from sepsis_dice.files.limits import check_size
+from sepsis_dice.files.names import column_name, distinct_names
 
 
 def read_table(
