@@ -11,25 +11,29 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from sepsis_dice.api import decisions
+from sepsis_dice.api.decisions import IDS
+from sepsis_dice.api.evaluate import read_inputs
+from sepsis_dice.api.question import Question
 from sepsis_dice.errors import InputError
 from sepsis_dice.evaluation import episodes
-from sepsis_dice.evaluation.episodes import ID_COLUMNS, to_transitions
+from sepsis_dice.evaluation.episodes import to_transitions
 from sepsis_dice.files import limits
 from sepsis_dice.files.tables import from_frame, read_header, read_table
 
 
 def assert_same(got, expected):
-    for field in dataclasses.fields(expected):
-        np.testing.assert_array_equal(
-            getattr(got, field.name), getattr(expected, field.name), err_msg=field.name
-        )
+    for name in {field.name for field in dataclasses.fields(expected)} - {"source_row"}:
+        np.testing.assert_array_equal(getattr(got, name), getattr(expected, name), err_msg=name)
 
 
 @pytest.fixture
 def read(tmp_path):
     def read_text(text, name="days [1].csv"):
         (tmp_path / name).write_bytes(text if isinstance(text, bytes) else text.encode())
-        return to_transitions(read_table(tmp_path / name, ID_COLUMNS))
+        rows, n_actions, policy, *_ = read_inputs(tmp_path / name, Question())
+        data = to_transitions(rows, n_actions)
+        return dataclasses.replace(data, policy=policy[data.source_row])
 
     return read_text
 
@@ -84,12 +88,12 @@ def test_other_formats_equal_the_clean_table(small, read, tmp_path):
     expected = to_transitions(small)
     indexed = small.to_pandas().set_index(["episode", "step"])
     indexed.to_parquet(tmp_path / "days.PQ")
-    assert_same(to_transitions(read_table(tmp_path / "days.PQ", ID_COLUMNS)), expected)
+    assert_same(to_transitions(read_table(tmp_path / "days.PQ", IDS)), expected)
     assert_same(read(gzip.compress(small.write_csv().encode()), "days.csv.gz"), expected)
     as_objects = small.to_pandas().astype(object)
     categories = small.to_pandas().astype({"x_sex": "category", "episode": "category"})
     for frame in (indexed, as_objects, categories, small.to_arrow(), small.lazy()):
-        assert_same(to_transitions(from_frame(frame, ID_COLUMNS)), expected)
+        assert_same(to_transitions(from_frame(frame, IDS)), expected)
     assert read_header(tmp_path / "days.csv.gz") == small.columns
 
 
@@ -101,8 +105,8 @@ def test_the_worked_example(small):
     cut = by_reward[0.25]
     assert not data.terminal[cut]
     np.testing.assert_array_equal(data.policy[data.next_row[cut]], [1, 0])
-    np.testing.assert_array_equal(data.features[data.row[cut]], [71, np.nan, np.nan])
-    np.testing.assert_array_equal(data.features[data.next_row[cut]], [64.125, 0, 1])
+    np.testing.assert_array_equal(data.features[data.row[cut]], [71, np.nan])
+    np.testing.assert_array_equal(data.features[data.next_row[cut]], [64.125, 1])
     assert data.next_row[by_reward[0]] == data.row[by_reward[1]] == data.next_row[by_reward[1]]
 
 
@@ -110,14 +114,14 @@ def test_an_odd_cell_far_down_is_still_read(trial, read):
     clean = trial.with_columns(x_dose=pl.col("state") + 0.5)
     gap = with_cell(clean, "x_dose", 1100, None)
     assert_same(read(gap.write_csv(null_value="NA")), to_transitions(gap))
-    with pytest.raises(InputError, match=r"'x_dose', row 1101.*'<0.1'"):
-        read(gap.write_csv(null_value="<0.1"))
+    with pytest.raises(InputError, match=r"'x_dose', row 1101.*'haemolysed'"):
+        read(gap.write_csv(null_value="haemolysed"))
 
 
 def test_a_lab_value_that_is_mostly_below_its_limit_is_not_taken_for_labels(trial):
     troponin = ["<0.01"] * 1000 + [f"0.{number}" for number in range(200)]
-    with pytest.raises(InputError, match="'x_troponin', row 1.*<0.01"):
-        to_transitions(trial.with_columns(x_troponin=pl.Series(troponin)))
+    data = to_transitions(trial.with_columns(x_troponin=pl.Series(troponin)))
+    assert not data.labelled and np.median(data.features) == pytest.approx(0.005)
 
 
 def test_a_huge_state_id_is_a_label(trial):
@@ -195,9 +199,10 @@ def test_a_faulty_file_is_explained(save, message, small, read):
     ("module", "limit", "unit"),
     [
         (limits, "MAX_ROWS", "5 rows"),
+        (limits, "MAX_TEXT_BYTES", "bytes"),
         (limits, "MAX_COLUMNS", "10 columns"),
         (limits, "MAX_CELLS", "50 cells"),
-        (episodes, "MAX_ACTIONS", "2 actions"),
+        (decisions, "MAX_ACTIONS", "2 actions"),
         (episodes, "MAX_STATES", "3 distinct states"),
         (episodes, "MAX_PAIRS", "6 state-action pairs"),
         (episodes, "MAX_LABELS", "2 distinct labels"),

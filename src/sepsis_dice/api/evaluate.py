@@ -56,7 +56,7 @@ def evaluate_table(
         result | {"input": account, "notes": [*_notes(account), *result["notes"]]},
         settings,
         f"Table {Path(table).name}" if isinstance(table, str | PathLike) else "A data frame",
-        evaluation.influence(policy, against)
+        evaluation.influence(policy, against, result["estimates"][0]["estimator"])
         if influence and has_interval
         else None,
     )
