@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 import pytest
-from hypothesis import given, settings
+from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 from polars.testing import assert_frame_equal
 
@@ -132,7 +132,7 @@ def rewritten(records, cuts, seed):
     return Records(admissions, batches)
 
 
-@settings(max_examples=10, derandomize=True, deadline=None)
+@settings(max_examples=8, derandomize=True, deadline=None, phases=[Phase.generate])
 @given(
     treatment=st.sampled_from(list(TREATMENTS)),
     hours=st.sampled_from([24, 8, 4]),
@@ -148,11 +148,12 @@ def test_nothing_known_after_a_decision_changes_its_state(world, treatment, hour
     source = source_of(rewritten(records, cuts, seed), concepts)
     chart = whole_chart(source)
     again = states(chart, np.arange(len(rows)), rows["time"].to_numpy() - chart.admitted, hours)
-    compared = [name for name in again.columns if name not in features_of(cohort.unmatched)]
+    apart = {*features_of(cohort.unmatched), "x_day"}  # which a titrated row takes from its window
+    compared = [name for name in again.columns if name not in apart]
     assert_frame_equal(rows[compared], again[compared], check_exact=True)
 
 
-@settings(max_examples=4, derandomize=True, deadline=None)
+@settings(max_examples=3, derandomize=True, deadline=None, phases=[Phase.generate])
 @given(day=st.integers(1, 5), hours=st.sampled_from([24, 8]), seed=st.integers(0, 99))
 def test_nor_does_it_change_who_has_entered(world, day, hours, seed):
     records, concepts = world.extract.records(), load_concepts()

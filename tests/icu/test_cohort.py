@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from polars.testing import assert_frame_equal
 
 from sepsis_dice.errors import InputError
-from sepsis_dice.icu import chart
+from sepsis_dice.icu import chart, shelves
 from sepsis_dice.icu.cohort import build_cohort, feature_names
 from sepsis_dice.icu.concepts import shared_concepts
 from sepsis_dice.icu.events import DAY, HOUR
@@ -110,8 +110,8 @@ def test_a_source_sorted_on_disk_gives_the_same_cohort(monkeypatch, tmp_path):
         for hour in rng.uniform(0, 100, 40):
             ward.observe("heart_rate", hour, rng.integers(60, 140))
     whole = build_cohort(ward.source(), CohortSettings())
-    monkeypatch.setattr(chart, "ROWS_IN_MEMORY", 200)
-    with chart.read_charts(ward.source(), ward.source().stays, tmp_path) as charts:
+    monkeypatch.setattr(shelves, "ROWS_IN_MEMORY", 200)
+    with shelves.read_charts(ward.source(), ward.source().stays, tmp_path) as charts:
         assert len(list(charts)) > 3
     parted = build_cohort(ward.source(), CohortSettings(), scratch=tmp_path)
     assert_frame_equal(whole.stays, parted.stays, check_exact=True)

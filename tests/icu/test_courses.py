@@ -1,13 +1,17 @@
 """Decisions about a drug that is given in courses."""
 
+from dataclasses import replace
+
 import numpy as np
 import polars as pl
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from sepsis_dice.icu.events import HOUR
+from sepsis_dice.icu.cohort import build_cohort
+from sepsis_dice.icu.events import DAY, HOUR, Conventions
 from sepsis_dice.icu.moments import reviews
+from sepsis_dice.icu.settings import CohortSettings
 from sepsis_dice.icu.treatment import OwnTreatment
 from tests.icu.bedside import Bedside
 
@@ -107,3 +111,10 @@ def test_a_treatment_of_two_drugs_in_courses():
     assert changes(rows, "dose_furosemide") == [(30, 80), (66, 0)]
     assert changes(rows, "dose_corticosteroid") == [(10, 200)]
     assert "x_furosemide_sum" not in rows.columns and rows["x_furosemide_total"].max() == 120
+
+
+def test_a_course_that_began_on_the_ward_is_no_start():
+    source = Bedside().admit(100).steroid(40, range(-8, 100, 24)).source()
+    source = replace(source, conventions=Conventions(before_admission=DAY))
+    rows = build_cohort(source, CohortSettings()).stays
+    assert rows["x_previous_dose", "dose_steroid"].unique().rows() == [(40, 40)]

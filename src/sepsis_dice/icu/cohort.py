@@ -10,13 +10,14 @@ import polars as pl
 
 from sepsis_dice.errors import InputError
 from sepsis_dice.icu import moments, sofa
-from sepsis_dice.icu.chart import Chart, read_charts
+from sepsis_dice.icu.chart import Chart
 from sepsis_dice.icu.concepts import Concept
 from sepsis_dice.icu.events import DAY, HOUR, LONGEST_STAY, STAYS, Source, conform
 from sepsis_dice.icu.feature_sets import PLACEBO_SIGNALS, THESIS_16, THESIS_50
 from sepsis_dice.icu.outcomes import OUTCOME_COLUMNS, check_outcome, outcomes
 from sepsis_dice.icu.regimens import Habits, doses_of, habits_of
 from sepsis_dice.icu.settings import CohortSettings
+from sepsis_dice.icu.shelves import read_charts
 from sepsis_dice.icu.state import days, features_of, states, summarised_states
 from sepsis_dice.icu.treatment import Treatment, bin_actions, treatment_of
 from sepsis_dice.icu.windows import stay_of, time_of
@@ -76,7 +77,7 @@ def build_cohort(
 
 def feature_names(concepts: Mapping[str, Concept], treatment: Treatment) -> list[str]:
     """The `x_*` columns that a source with these concepts gives, under either cut."""
-    nobody = Chart(pl.DataFrame(schema=STAYS), pl.DataFrame(), pl.DataFrame(), concepts)
+    nobody = Chart(pl.DataFrame(schema=STAYS), None, None, concepts)
     none = np.empty(0, np.int64)
     matched = states(nobody, none, none, treatment.step_hours, treatment.courses)
     summarised = summarised_states(nobody, none, treatment.step_hours)

@@ -69,7 +69,7 @@ class Conventions:
     fio2_after: int = 15 * MINUTE
     room_air: bool = True  # a gas without an FiO2 goes by flow and device; else it is left out
     supported_by: Literal["fio2", "ventilation"] = "fio2"
-    before_admission: int = 0  # observations from this long before admission count
+    before_admission: int = 0  # observations and boluses from this long before admission count
 
 
 @dataclass(frozen=True)

@@ -23,8 +23,8 @@ def outcomes(settings: CohortSettings) -> list[pl.Expr]:
     died, first, discharged = pl.col("died"), pl.col("first"), pl.col("discharged")
     dated, followed = pl.col("death_time"), pl.col("followed_until")
     # A date of death may lack its time of day, or be plainly wrong. The discharge is surer.
-    death = pl.when(died).then(discharged)
-    death = death.when(dated > discharged - DAY).then(pl.max_horizontal(dated, discharged))
+    later = pl.when(dated > discharged - DAY).then(pl.max_horizontal(dated, discharged))
+    death = pl.when(died).then(discharged).otherwise(later)
     if settings.outcome == "icu":
         soon = dated.is_between("admitted", discharged + int(settings.outcome_hours * HOUR))
         survived = ~(died | soon.fill_null(False)) if settings.outcome_hours else ~died

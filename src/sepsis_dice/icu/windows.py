@@ -30,8 +30,18 @@ def time_of(moments: np.ndarray) -> np.ndarray:
 
 def positions(values: pl.Series, keys: Sequence[int] | np.ndarray) -> np.ndarray:
     """Where each value stands in `keys`, or -1."""
-    found = pc.index_in(values.to_arrow(), value_set=pa.array(keys, pa.int64()))
-    return found.fill_null(-1).to_numpy()
+    known = pa.array(keys, pa.int64())
+    plain = values.cast(pl.Int64).fill_null(np.iinfo(np.int32).min).to_numpy()
+    # A stay's rows mostly come together, and then one look-up serves them all.
+    firsts = np.flatnonzero(plain[1:] != plain[:-1]) + 1
+    if 8 * len(firsts) >= len(plain):
+        return _looked_up(plain, known)
+    found = _looked_up(plain[np.append(0, firsts)], known)
+    return np.repeat(found, np.diff(firsts, prepend=0, append=len(plain)))
+
+
+def _looked_up(values: np.ndarray, keys: pa.Array) -> np.ndarray:
+    return pc.index_in(values, value_set=keys).fill_null(-1).to_numpy().astype(np.intp)
 
 
 def expand(counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
