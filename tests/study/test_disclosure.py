@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from sepsis_dice.figures.doses import dose_figure
 from sepsis_dice.figures.style import save
 from sepsis_dice.study.baseline import baseline_table
-from sepsis_dice.study.disclosure import cells_to_hide, printable_flow
+from sepsis_dice.study.disclosure import cells_to_hide, pooled_calibration, printable_flow
 from sepsis_dice.study.doses import dose_table, severity_strata
 from sepsis_dice.study.question import outcome_words
 
@@ -43,6 +43,13 @@ def test_no_two_counts_of_the_flow_differ_by_a_small_cell(losses):
     remaining = printed(500, losses)["remaining"].cast(int, strict=False).drop_nulls()
     assert remaining[-1] == 500 - sum(losses)
     assert (-np.diff(remaining.to_numpy()) >= 10).all()
+
+
+def test_calibration_bins_with_few_treated_are_pooled():
+    shares = [(0.02, 0.02), (0.1, 0.1), (0.5, 0.5), (0.9, 0.96)]
+    bins = [{"predicted": p, "observed": o, "decisions": 100} for p, o in shares]
+    pooled = [list(each.values()) for each in pooled_calibration(bins)]
+    np.testing.assert_allclose(pooled, [[0.06, 0.06, 200], [0.7, 0.73, 200]])
 
 
 @pytest.fixture

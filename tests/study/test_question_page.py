@@ -13,7 +13,7 @@ from tests.system.runs import ROOT, attempt, command, finish
 from tests.test_docs import blocks, commands
 
 PAGE = ROOT / "docs/questions.md"
-SMALL = ("--config", "synthetic={stays: 1500}")
+SMALL = ("--config", "synthetic={stays: 600}")
 
 
 @pytest.fixture(scope="module")
@@ -69,7 +69,7 @@ def test_the_report_reads_like_a_paper_and_agrees_with_itself(study, open_page):
 def test_every_table_is_a_csv_file_and_a_download(study, open_page):
     page = open_page(study / "results/report.html")
     links = page.locator("a[download]").all()
-    assert len(links) == page.locator("table").count()
+    assert len(links) == page.locator("table").count() + 1  # the features are a list
     for link in links:
         file = study / "results/tables" / link.get_attribute("download")
         assert base64.b64decode(link.get_attribute("href").split(",")[1]) == file.read_bytes()

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
-from matplotlib.ticker import PercentFormatter
+from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from sepsis_dice.figures import style
-from sepsis_dice.study.disclosure import SMALLEST_CELL, cells_to_hide
+from sepsis_dice.study.disclosure import cells_to_hide, pooled_calibration
 
 Rows = Sequence[Mapping[str, Any]]
 _PANEL = (3.7, 2.5)
@@ -38,6 +38,7 @@ def _overlap(bins: Rows) -> Figure:
     axes.set(xlabel="Chance of the policy's choice in practice, %", ylabel="Share of decisions")
     axes.set_title("Overlap", loc="left")
     axes.set_ylim(bottom=0)
+    axes.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
     axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
     axes.grid(axis="x", visible=False)
     return figure
@@ -45,7 +46,7 @@ def _overlap(bins: Rows) -> Figure:
 
 def _calibration(bins: Rows) -> Figure:
     figure, ((axes,),) = style.new_figure(panel=_PANEL)
-    shown = [each for each in bins if each["decisions"] >= SMALLEST_CELL]
+    shown = pooled_calibration(bins)
     axes.axline((0, 0), slope=1, color=style.GREY, lw=0.8)
     axes.plot(*([each[side] for each in shown] for side in ("predicted", "observed")), "o-")
     axes.set(xlabel="Predicted chance of treatment", ylabel="Share treated")

@@ -7,7 +7,14 @@ from sepsis_dice.figures.style import estimator_style
 from sepsis_dice.report.diagnostics import diagnostics
 from sepsis_dice.report.table import Interval, Mark, Row, Table
 from sepsis_dice.report.wording import Result, Wording, baseline_of, capital, share
-from sepsis_dice.study.disclosure import HIDDEN, SMALLEST_CELL, count, is_small, shown_bins
+from sepsis_dice.study.disclosure import (
+    HIDDEN,
+    SMALLEST_CELL,
+    count,
+    is_small,
+    pooled_calibration,
+    shown_bins,
+)
 
 INTERVAL = "95% interval"
 
@@ -88,8 +95,9 @@ def _subgroups(result: Result, wording: Wording) -> Table:
         ["Subgroup", "Patients", difference_heading(wording), INTERVAL, "P for interaction"],
         rows,
         (1, 2, 3, 4),
-        "Subgroups are fixed at the first decision; a patient with several stays can be in both "
-        "halves. The P values are not corrected for the number of subgroups.",
+        "Subgroups are fixed at each stay's first decision, so a patient can be in both halves. "
+        "Each half is fitted by itself, so the two need not average to the whole. The P values "
+        "are not corrected for the number of subgroups.",
     )
 
 
@@ -186,9 +194,8 @@ def _overlap(review: Result, wording: Wording) -> Table:
 
 def _calibration(review: Result, wording: Wording) -> Table:
     rows = [
-        Row([share(each["predicted"]), share(each["observed"]), count(each["decisions"])])
-        for each in review.get("calibration") or []
-        if each["decisions"] >= SMALLEST_CELL
+        Row([share(each["predicted"]), share(each["observed"]), count(round(each["decisions"]))])
+        for each in pooled_calibration(review.get("calibration") or [])
     ]
     title = f"Calibration of the model of {wording.logger}: the chance of any action but the first"
     return Table("calibration", title, ["Predicted", "Observed", "Decisions"], rows, (0, 1, 2))
@@ -201,7 +208,7 @@ def _balance(review: Result) -> Table:
         for each in sorted(known, key=lambda each: -abs(each["before"]))
     ]
     title = "Standardised differences before and after weighting"
-    return Table("balance", title, ["Feature", "Before", "After"], rows, (1, 2))
+    return Table("balance", title, ["Feature", "Before", "After"], rows, (1, 2), most_shown=30)
 
 
 def _standardised(difference: float | None) -> str:

@@ -1,11 +1,16 @@
 """The analysis in words: a paragraph for a paper, from what the result says was done."""
 
+import re
+from collections import Counter
 from importlib.metadata import version
 
 from sepsis_dice.evaluation.settings import DEFAULT_ESTIMATOR
 from sepsis_dice.figures.style import estimator_style
 from sepsis_dice.report.wording import Result, Wording, in_sentence
 from sepsis_dice.study.disclosure import count
+
+_MOST_NAMED = 60
+_SUMMARY = re.compile(r"_(mean|min|max|sd|sum|last|change(_\d+h)?)$")
 
 
 def analysis(result: Result, wording: Wording) -> str:
@@ -20,6 +25,19 @@ def analysis(result: Result, wording: Wording) -> str:
         f"We estimated {in_sentence(wording.quantity)} with {estimator}, adjusting at every "
         f"decision for {adjusted}. The difference is paired, and its 95% interval treats patients "
         "as independent."
+    )
+
+
+def adjusted_for(result: Result) -> str:
+    """The features by name. Hundreds of them are told by what they summarise."""
+    names = [name.removeprefix("x_") for name in (result.get("review") or {}).get("features", [])]
+    if len(names) <= _MOST_NAMED:
+        return f"The {len(names)} features, and their course so far: {', '.join(names)}."
+    stems = Counter(_SUMMARY.sub("", name) for name in names)
+    told = (stem if size == 1 else f"{stem} ({size})" for stem, size in stems.items())
+    return (
+        f"The {len(names)} features, and their course so far. A number counts the summaries of "
+        f"one measurement, such as its latest value, mean and extremes: {', '.join(told)}."
     )
 
 

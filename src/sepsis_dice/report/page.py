@@ -19,7 +19,7 @@ from sepsis_dice.figures import style
 from sepsis_dice.figures.forest import estimator_forest
 from sepsis_dice.figures.review import VIEWS, review_figure
 from sepsis_dice.report.findings import result_tables
-from sepsis_dice.report.methods import analysis, methods_paragraph
+from sepsis_dice.report.methods import adjusted_for, analysis, methods_paragraph
 from sepsis_dice.report.table import Row, Table
 from sepsis_dice.report.wording import Result, Wording, capital
 from sepsis_dice.study.disclosure import SMALLEST_CELL, count, is_small
@@ -96,6 +96,7 @@ def render(
             tables={table.name: table for table in tables},
             images={name: _data_url("image/png", image) for name, image in images.items()},
             download=lambda table: _data_url("text/csv", table.csv(source)),
+            adjusted_for=adjusted_for(result),
             smallest_cell=SMALLEST_CELL,
             withheld=is_withheld(result),
             config=yaml.safe_dump(dict(config), sort_keys=False, allow_unicode=True),

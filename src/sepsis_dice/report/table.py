@@ -44,6 +44,8 @@ class Table:
     rows: Sequence[Row]
     numeric: Sequence[int] = ()
     note: str = ""
+    most_shown: int | None = None
+    """Rows on the page; the CSV has them all."""
 
     @property
     def has_forest(self) -> bool:

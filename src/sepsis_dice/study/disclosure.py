@@ -41,6 +41,26 @@ def shown_bins(bins: Sequence[Mapping[str, Any]]) -> Iterator[tuple[Mapping[str,
         yield each, hidden_count(size) if hide else count(size)
 
 
+def pooled_calibration(bins: Sequence[Mapping[str, Any]]) -> list[dict[str, float]]:
+    """Neighbouring bins are pooled until neither the treated nor the untreated are a small cell."""
+
+    def tells(pool: np.ndarray) -> bool:
+        size, _, treated = np.rint(pool)
+        return size < SMALLEST_CELL or is_small(treated) or is_small(size - treated)
+
+    pools: list[np.ndarray] = []
+    for each in bins:
+        sums = each["decisions"] * np.array([1, each["predicted"], each["observed"]])
+        pools.append(pools.pop() + sums if pools and tells(pools[-1]) else sums)
+    while pools[1:] and tells(pools[-1]):
+        pools.append(pools.pop() + pools.pop())
+    return [
+        {"predicted": pool[1] / pool[0], "observed": pool[2] / pool[0], "decisions": pool[0]}
+        for pool in pools
+        if not tells(pool)
+    ]
+
+
 def printable_flow(flow: pl.DataFrame) -> pl.DataFrame:
     """A small loss is pooled with the one before, or the first with the next, so that every count
     is exact and none can be subtracted back."""
