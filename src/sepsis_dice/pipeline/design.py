@@ -46,7 +46,8 @@ def study_question(config: Config, catalogue: Catalogue) -> Question:
             "column, and name it, under columns.outcome."
         )
     outcome = table_outcome_words(config.columns.outcome.name)
-    return Question.model_validate(asked | {"outcome": outcome})
+    sets = f"At each row of the table, a policy sets {' and '.join(config.columns.action_columns)}."
+    return Question.model_validate(asked | {"outcome": outcome, "intervention": sets})
 
 
 def study_treatment(config: Config, question: Question) -> Treatment | None:

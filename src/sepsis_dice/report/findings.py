@@ -20,7 +20,7 @@ INTERVAL = "95% interval"
 
 
 def result_tables(result: Result, wording: Wording, counts: bool = True) -> Iterator[Table]:
-    """Those that have rows. `counts` is false where another table gives the patients' numbers."""
+    """Those that have rows. `counts` is false where other tables count patients and decisions."""
     review = result.get("review") or {}
     tables = (
         _difference(result, wording),
@@ -28,7 +28,7 @@ def result_tables(result: Result, wording: Wording, counts: bool = True) -> Iter
         _lacking(result),
         _checks(result),
         _support(result, wording, counts),
-        _followed(result, wording),
+        _followed(result, wording, counts),
         _overlap(review, wording),
         _calibration(review, wording),
         _balance(review),
@@ -154,7 +154,7 @@ def _support(result: Result, wording: Wording, counts: bool) -> Table:
     return Table("support", title, ["Diagnostic", "Value", "Meaning"], rows, (1,))
 
 
-def _followed(result: Result, wording: Wording) -> Table:
+def _followed(result: Result, wording: Wording, counts: bool) -> Table:
     review, support, rows = result.get("review"), result["support"], []
     if review:
         decisions, stays = support["transitions"], support["episodes"]
@@ -169,7 +169,9 @@ def _followed(result: Result, wording: Wording) -> Table:
             ("Stays that followed it throughout", review["followed"]["stays"], stays),
         )
         rows = [
-            Row([name, _share_of(part, total)]) for name, part, total in shares if part is not None
+            Row([name, _share_of(part, total)])
+            for name, part, total in shares[not counts :]
+            if part is not None
         ]
     title = "How often the recorded care followed the policy"
     return Table("followed", title, ["Measure", "Share"], rows, (1,))

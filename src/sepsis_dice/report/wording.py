@@ -115,9 +115,9 @@ class Wording:
         if result["verdict"] != "inconclusive" or not smallest:
             return ""
         return (
-            "This does not show that the two are alike. These data would detect a difference of "
-            f"{self.change(smallest).lstrip('+')}{self.unit} with 80% power; half of that would "
-            "take four times as many patients."
+            "The smallest difference that these data would detect with 80% power is "
+            f"{self.change(smallest).lstrip('+')}{self.unit}. Half of that would take about four "
+            "times as many patients."
         )
 
 
