@@ -1,7 +1,8 @@
 """MIMIC-IV from its files to decisions, beside DuckDB merely loading them; the full size projected.
 
 The input repeats the open demo under new ids, and is kept in `--folder` for the next run. Without
-the demo, a generated extract is repeated instead.
+the demo, a generated extract is repeated instead. Reading is projected from two sizes. The cohort
+is built at the full size, since its memory levels off only beyond those.
 """
 
 import argparse
@@ -17,9 +18,10 @@ from benchmarks.timing import projected, run
 from sepsis_dice.icu.cohort import build_cohort
 from sepsis_dice.icu.patients.settings import SyntheticSettings
 from sepsis_dice.icu.quality import quality_table
+from sepsis_dice.icu.reading.parquet import Tables
 from sepsis_dice.icu.settings import CohortSettings
 from sepsis_dice.icu.treatment import treatment_of
-from sepsis_dice.mimic.files import PATHS
+from sepsis_dice.mimic.files import MANIFEST, PATHS
 from sepsis_dice.mimic.ingest import ingest
 from sepsis_dice.mimic.items import load_items
 from sepsis_dice.mimic.source import open_source
@@ -79,6 +81,17 @@ def decide(records: Path, name: str) -> tuple[int, int]:
     return cohort.stays["episode"].n_unique(), len(cohort.stays)
 
 
+def enlarge(records: Path, copies: int, folder: Path) -> None:
+    """The events of `records` under new ids, as if a download of that many copies had been read."""
+    folder.mkdir()
+    shutil.copy(records / MANIFEST, folder)
+    with Tables(folder, "all") as tables:
+        for table in ("stays", "suspicions", "observations", "administrations"):
+            rows = pl.read_parquet(records / f"{table}-all.parquet")
+            for copy in range(copies):
+                tables.write(table, rows.with_columns(pl.col("^(stay|patient)$") + copy * 10**6))
+
+
 def with_duckdb(raw: Path, database: Path) -> None:
     """As mimic-code's build does it: a typed table for each file, and a COPY into it."""
     import duckdb
@@ -123,23 +136,25 @@ def main() -> None:
             print(f"At least {target:,} rows")
             run("making the input, if absent", repeat, original, target, raw)
             reading = run("files to events", read, raw, records)
-            cuts = {n: run(f"to decisions, {n}", decide, records, n) for n in TREATMENTS}
-            sizes.append((reading, cuts))
+            sizes.append(reading)
+        cuts = {n: run(f"to decisions, {n}", decide, records, n) for n in TREATMENTS}
         peer = run("DuckDB, loading only", with_duckdb, raw, Path(scratch, "mimic.db"))
+        full = Path(scratch, "full")
+        run("events of the full size", enlarge, records, round(FULL_ROWS / reading.result), full)
+        in_full_size = {n: run(f"to decisions, {n}", decide, full, n) for n in TREATMENTS}
 
-    def in_full(figures: list[float]) -> float:
-        small, large = zip((reading.result for reading, _ in sizes), figures, strict=True)
-        return projected(small, large, FULL_ROWS)
-
+    seconds, peak_gb = (
+        projected(*((size.result, getattr(size, figure)) for size in sizes), FULL_ROWS)
+        for figure in ("seconds", "peak_gb")
+    )
     for name, cut in cuts.items():
-        steps = [(reading, cuts[name]) for reading, cuts in sizes]
+        built = in_full_size[name]
         print(
             f"{name}: {reading.result:,} rows to {cut.result[1]:,} decisions in {cut.result[0]:,} "
             f"stays, {peer.seconds / (reading.seconds + cut.seconds):.1f} times as fast as DuckDB "
-            f"(target 2).\n  Projected to {FULL_ROWS:,} rows: "
-            f"{in_full([a.seconds + b.seconds for a, b in steps]) / 60:.1f} minutes (target 10); "
-            f"{in_full([a.peak_gb for a, _ in steps]):.1f} GB reading and "
-            f"{in_full([b.peak_gb for _, b in steps]):.1f} GB building (target 4)"
+            f"(target 2).\n  At {FULL_ROWS:,} rows: {(seconds + built.seconds) / 60:.1f} minutes "
+            f"(target 10); {peak_gb:.1f} GB reading (projected) and {built.peak_gb:.1f} GB "
+            f"building {built.result[0]:,} stays (target 4)"
         )
 
 

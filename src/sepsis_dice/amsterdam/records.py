@@ -121,4 +121,4 @@ def _read_batches(folder: Path, table: str) -> Iterator[pl.DataFrame]:
         # Buffering ahead would keep everything read so far in memory.
         with pq.ParquetFile(path, pre_buffer=False) as file:
             for batch in file.iter_batches(batch_size=500_000):
-                yield pl.DataFrame(batch)
+                yield conform(table, pl.DataFrame(batch))
