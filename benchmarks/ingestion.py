@@ -1,6 +1,7 @@
 """Reading an AmsterdamUMCdb download: speed beside pandas, and the full size projected.
 
 The generated input (about 5 GB at the default size) is kept in `--folder` for the next run.
+Reading is projected from two sizes. The cohort is built at the full size, from copies of the stays.
 """
 
 import argparse
@@ -27,6 +28,7 @@ from sepsis_dice.icu.patients.settings import SyntheticSettings
 from sepsis_dice.icu.quality import quality_table
 from sepsis_dice.icu.reading.csv_rows import BLOCK_BYTES
 from sepsis_dice.icu.reading.download import look_into
+from sepsis_dice.icu.reading.parquet import write_frame
 from sepsis_dice.icu.settings import CohortSettings
 
 REAL_NUMERIC_ROWS = 977_625_612
@@ -79,7 +81,7 @@ def decompress(raw: Path) -> None:
                 pass
 
 
-def to_decisions(folder: Path, copies: int = 1) -> dict[str, float]:
+def to_decisions(folder: Path, copies: int) -> dict[str, float]:
     """Typed tables to decisions. Copies of the stays under new ids stand in for more data."""
     records = open_records(folder)
 
@@ -93,7 +95,7 @@ def to_decisions(folder: Path, copies: int = 1) -> dict[str, float]:
     source = source_of(replace(records, admissions=admissions, batches=batches), load_concepts())
     cohort = build_cohort(source, CohortSettings(), scratch=folder)
     quality = quality_table(cohort, source, {})
-    cohort.stays.write_parquet(folder / "stays.parquet")
+    write_frame(cohort.stays, folder / "stays.parquet")
     outside = quality.filter(section="no concept", name="numeric rows")["value"].item()
     days = (admissions["discharged"] - admissions["admitted"]).sum() / 86_400_000
     return {"days": days, "outside": outside}
@@ -103,7 +105,6 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rows", type=float, default=52e6, help="numeric rows, roughly")
     parser.add_argument("--folder", type=Path, default=Path("data/benchmarks"))
-    parser.add_argument("--full", action="store_true", help="also build a cohort of the real size")
     options = parser.parse_args()
     os.environ |= {"POLARS_MAX_THREADS": str(THREADS), "TQDM_DISABLE": "1"}
     options.folder.mkdir(parents=True, exist_ok=True)
@@ -114,35 +115,31 @@ def main() -> None:
             print(f"About {target:,} numeric rows")
             run("generating the input, if absent", generate, target, folder)
             zipped = run("zip to Parquet", ingest, folder / "download", records)
-            built = run("Parquet to decisions", to_decisions, records)
-            sizes.append((zipped, built))
+            sizes.append(zipped)
         inflated = run("decompression alone", decompress, folder / "download")
         ours = run("CSV to Parquet", ingest, folder / "csv", Path(scratch, "plain"))
         numeric_file = folder / "csv" / "numericitems.csv"
         usual = run("pandas, numericitems only", with_pandas, numeric_file, Path(scratch, "pandas"))
-        if options.full:
-            copies = -(-REAL_NUMERIC_ROWS // usual.result)
-            run(f"Parquet to decisions, {copies} copies", to_decisions, records, copies)
+        copies = round(REAL_NUMERIC_ROWS / usual.result)
+        full = run(f"Parquet to decisions, {copies} copies", to_decisions, records, copies)
 
     numeric, total = usual.result, sum(ours.result.values())
     print(
-        f"{numeric:,} numeric rows of {total:,}; {numeric / built.result['days']:,.0f} a day, "
-        f"{1 - built.result['outside'] / numeric:.0%} in a concept\n"
+        f"{numeric:,} numeric rows of {total:,}; {copies * numeric / full.result['days']:,.0f} a "
+        f"day, {1 - full.result['outside'] / copies / numeric:.0%} in a concept\n"
         f"CSV: {total / ours.seconds / 1e6:.1f} million rows a second (target 5), "
         f"{usual.seconds / ours.seconds:.1f} times as fast as pandas (target 2)\n"
         f"Deflate64: {total / zipped.seconds / 1e6:.1f} million rows a second; "
         f"decompression alone {total / inflated.seconds / 1e6:.1f}"
     )
-
-    def in_full(figures: list[float]) -> float:
-        small, large = zip((read.result["numericitems"] for read, _ in sizes), figures, strict=True)
-        return projected(small, large, REAL_NUMERIC_ROWS)
-
+    seconds, peak_gb = (
+        projected(*((r.result["numericitems"], getattr(r, name)) for r in sizes), REAL_NUMERIC_ROWS)
+        for name in ("seconds", "peak_gb")
+    )
     print(
-        f"Projected to {REAL_NUMERIC_ROWS:,} numeric rows, zip to decisions: "
-        f"{in_full([a.seconds + b.seconds for a, b in sizes]) / 60:.1f} minutes (target 8); "
-        f"{in_full([a.peak_gb for a, _ in sizes]):.1f} GB reading and "
-        f"{in_full([b.peak_gb for _, b in sizes]):.1f} GB building (target 4)"
+        f"At {REAL_NUMERIC_ROWS:,} numeric rows, zip to decisions: "
+        f"{(seconds + full.seconds) / 60:.1f} minutes (target 8); {peak_gb:.1f} GB reading "
+        f"(projected) and {full.peak_gb:.1f} GB building (target 4)"
     )
 
 

@@ -18,7 +18,7 @@ from benchmarks.timing import projected, run
 from sepsis_dice.icu.cohort import build_cohort
 from sepsis_dice.icu.patients.settings import SyntheticSettings
 from sepsis_dice.icu.quality import quality_table
-from sepsis_dice.icu.reading.parquet import Tables
+from sepsis_dice.icu.reading.parquet import Tables, write_frame
 from sepsis_dice.icu.settings import CohortSettings
 from sepsis_dice.icu.treatment import treatment_of
 from sepsis_dice.mimic.files import MANIFEST, PATHS
@@ -77,7 +77,7 @@ def decide(records: Path, name: str) -> tuple[int, int]:
     settings, source = CohortSettings(), open_source(records)
     cohort = build_cohort(source, settings, treatment_of(name, settings), records)
     quality_table(cohort, source, {})
-    cohort.stays.write_parquet(records / f"{name}.parquet")
+    write_frame(cohort.stays, records / f"{name}.parquet")
     return cohort.stays["episode"].n_unique(), len(cohort.stays)
 
 

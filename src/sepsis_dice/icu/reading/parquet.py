@@ -13,6 +13,7 @@ import pyarrow.parquet as pq
 from sepsis_dice.errors import InputError
 
 _RISING = ("stay", "time", "known", "reported", "updated", "start", "stop")
+_SLICE_ROWS = 50_000
 _BUFFERED_ROWS = 2_000_000
 
 
@@ -24,6 +25,13 @@ def writing(path: Path) -> Iterator[None]:
     except OSError as error:
         cause = os.strerror(error.errno) if error.errno else error
         raise InputError(f"{path} cannot be written: {cause}.") from None
+
+
+def write_frame(frame: pl.DataFrame, path: Path) -> None:
+    """Polars' writer reports a full disk as a malformed file, and Arrow's needs a copy."""
+    with writing(path), pq.ParquetWriter(path, frame.clear().to_arrow().schema) as writer:
+        for rows in frame.iter_slices(_SLICE_ROWS):
+            writer.write_table(rows.to_arrow())
 
 
 class Tables:
