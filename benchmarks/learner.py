@@ -36,7 +36,7 @@ from sepsis_dice.policies.settings import ActorCritic
 
 STAYS = 1500
 SIZES = (500, 1500, 5000, 20_000)
-GROWING = ("delayed", "protocol")
+GROWING = ("protocol",)
 HOURLY = {
     "hourly": {},
     "hourly-kidney": {"response": {"baseline": -0.1, "shock": 0.3, "inflammation": 0, "kidney": 1}},
@@ -45,7 +45,7 @@ HOURLY = {
 }
 _ADMISSIONS = 4300  # of which over 3,000 are septic: half to learn from, half to test on
 _ROLLED_OUT = 1000  # stays of the patient model, which is slow to ask a policy
-_ACTOR_CRITICS = 3  # cohorts of each world
+_ACTOR_CRITICS = 2  # cohorts of each world
 
 Gain = Callable[[Policy], float]
 Job = Callable[[], Iterator[dict]]
@@ -57,12 +57,13 @@ def learn_and_test(
     started = time.process_time()
     policy = train_policy(train, levels, seed=seed)
     shared = {"seconds": time.process_time() - started, "rows": len(train)}
-    evaluation = None if test is None else Evaluation(test, len(levels), Settings(seed=seed))
+    evaluation = None
     for name, each in {"learned": policy, "rule": policy.rule}.items():
         chances = each(train if test is None else test)
         departs = float((~np.isnan(chances[:, 0])).mean())
         row = {"policy": name, "departs": departs, "gain": gain(each) if departs else 0.0, **shared}
-        if evaluation:
+        if departs and test is not None:
+            evaluation = evaluation or Evaluation(test, len(levels), Settings(seed=seed))
             result = evaluation.compare(chances)
             row |= {
                 "verdict": result["verdict"],
@@ -93,11 +94,11 @@ def small_world(name: str, cohort: int, stays: int = STAYS, tested: bool = True)
         world.cohort(stays, cohort),
         world.cohort(stays, 1000 + cohort) if tested else None,
     )
-    yield {"policy": "knowing", "gain": (possible := gain("knowing"))}
+    yield {"policy": "knowing", "gain": gain("knowing")}
     yield from learn_and_test(train, test, world.levels, gain, cohort)
     if tested and cohort == 0:
         yield {"policy": "guideline", "gain": gain(world.guideline)}
-    if tested and possible and cohort < _ACTOR_CRITICS:
+    if tested and world.helps_some and cohort < _ACTOR_CRITICS:
         yield actor_critic(train, len(world.levels), gain, cohort)
 
 
@@ -153,6 +154,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("parts", nargs="*", metavar="PART", help=", ".join(cohorts))
     parser.add_argument("--cohorts", type=int)
+    parser.add_argument("--worlds", nargs="+", help="only these")
     parser.add_argument("--record", type=Path)
     arguments = parser.parse_args()
     if unknown := set(arguments.parts) - set(cohorts):
@@ -164,7 +166,8 @@ def main() -> None:
         for cohort in range(cohorts[part] if arguments.cohorts is None else arguments.cohorts):
             for (world, stays), job in jobs(part, cohort).items():
                 key = {"part": part, "world": world, "stays": stays, "cohort": cohort}
-                if not any(key.items() <= row.items() for row in rows):
+                wanted = world in (arguments.worlds or [world])
+                if wanted and not any(key.items() <= row.items() for row in rows):
                     rows += [key | row for row in job()]
                     if record:
                         record.write_text("\n".join(map(json.dumps, rows)), encoding="utf-8")

@@ -33,6 +33,7 @@ def conduct(results: pl.DataFrame, *by: str) -> pl.DataFrame:
             departs=pl.mean("departs"),
             changes=(pl.col("departs") > 0.05).sum(),
             harms=(gain < -0.005).sum(),
+            tested=verdict.count(),
             better=(verdict == "better").sum(),
             not_evaluable=(verdict == "not evaluable").sum(),
             false=false.sum(),
@@ -73,8 +74,9 @@ def failures(results: pl.DataFrame) -> list[str]:
         held["two thirds of the knowing gain"] = total["learned"] >= 2 / 3 * total["knowing"]
         held["beating the guideline"] = (helped["learned"] > helped["guideline"]).all()
         held["the rule keeps 80%"] = total["rule"] >= 0.8 * total["learned"]
-        for name, most in {"harms": 0.05, "not_evaluable": 0.1, "false": 0.07}.items():
-            held[f"{name} in at most {most:.0%}"] = learned[name] <= most * learned["cohorts"]
+        held["harm in at most 5%"] = learned["harms"] <= 0.05 * learned["cohorts"]
+        held["not evaluable in at most 10%"] = learned["not_evaluable"] <= 0.1 * learned["tested"]
+        held["false verdicts in at most 7%"] = learned["false"] <= 0.07 * learned["tested"]
         if {"peers", "worlds"} <= parts:
             both = helped.drop_nulls("cql").select("learned", peer=pl.max_horizontal("cql", "bcq"))
             held["twice the best peer"] = both["learned"].sum() >= 2 * both["peer"].sum()

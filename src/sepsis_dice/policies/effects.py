@@ -20,7 +20,7 @@ _ROUTE_PRIOR = np.array([0.38, 0.2, 0.25, 0.1, 0.07])
 _COSMETIC_DRUG = 0.2  # the prior chance that a drug does next to nothing but that, to everyone
 _NOISE_POWER = np.array([[1], [0.5], [0.5]])  # each part's SD goes as this power of the stake
 _ROUNDS, _KEPT_EACH_ROUND = 8, 25
-_DRAWS = 120
+_DRAWS = 200
 
 
 @dataclass(frozen=True)

@@ -16,8 +16,6 @@ from sepsis_dice.policies.habits import Habits
 from sepsis_dice.policies.inputs import Inputs
 from sepsis_dice.policies.readable import Line, ReadableRule
 
-LEAST_PROPENSITY = 0.02  # the clinicians' chance of a dose that the policy may name
-
 
 @dataclass(frozen=True)
 class Chooser:
@@ -26,14 +24,19 @@ class Chooser:
     effects: Effects
     habits: Habits
     confidence: float
+    rarest: float  # the least chance, under the clinicians, of a dose that may be named
     price: float  # in survival, of a unit of that variance
 
     def worth(self, inputs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Each action's benefit less its price, (rows, actions); and the clinicians' chances."""
         stake, behaviour = self.habits(inputs)
         benefit = stake[:, None] * self.effects.mean(inputs, behaviour)
-        benefit = np.where(behaviour >= LEAST_PROPENSITY, benefit, -np.abs(benefit))
-        return benefit - self.price * added_variance(behaviour), behaviour
+        benefit = np.where(behaviour >= self.rarest, benefit, -np.abs(benefit))
+        return benefit - self.price * self.added_variance(behaviour), behaviour
+
+    def added_variance(self, behaviour: np.ndarray) -> np.ndarray:
+        """Of the importance weight of a decision at which an action is always taken."""
+        return 1 / behaviour.clip(self.rarest / 4) - 1
 
     def __call__(self, inputs: np.ndarray) -> np.ndarray:
         """Each row's action, or -1 for the clinicians' own."""
@@ -41,11 +44,6 @@ class Chooser:
         best = worth.argmax(axis=1)
         credible = self.effects.chance_of_benefit(inputs, behaviour, best) >= self.confidence
         return np.where(credible & (worth.max(axis=1) > 0), best, -1)
-
-
-def added_variance(behaviour: np.ndarray) -> np.ndarray:
-    """Of the importance weight of a decision at which an action is always taken."""
-    return 1 / behaviour.clip(LEAST_PROPENSITY / 4) - 1
 
 
 def one_hot(actions: np.ndarray, n_actions: int) -> np.ndarray:

@@ -18,15 +18,14 @@ from sepsis_dice.policies.effects import Effects
 from sepsis_dice.policies.evidence import gather_evidence
 from sepsis_dice.policies.habits import Habits
 from sepsis_dice.policies.inputs import Inputs
-from sepsis_dice.policies.learned import Chooser, LearnedPolicy, added_variance, one_hot
+from sepsis_dice.policies.learned import Chooser, LearnedPolicy, one_hot
 from sepsis_dice.policies.readable import ReadableRule
 from sepsis_dice.policies.rule_search import find_rule
 from sepsis_dice.policies.settings import Learner
 
-# The variance of the importance weights that a policy may add at an average decision, in turn.
-_BUDGETS = (12, 6, 3, 1.5, 0.7, 0.3, 0.1)
+_RETREATS = np.array([1, 0.7, 0.45, 0.25, 0.12, 0.05, 0.015])  # shares of the largest budget
 _LEAST_PRICE = 2e-5
-_ROOM = 1.5  # how far inside the verdict's limits a policy must stay, for other patients' sake
+_ROOM = 1.4  # how far inside the verdict's limits a policy must stay, for other patients' sake
 _SEARCHED_ROWS = 4000
 _NEVER = 2.0  # a confidence that nothing reaches
 
@@ -54,11 +53,13 @@ def train_policy(
         rows, seen, evaluation.behaviour, evaluation.value, evaluation.advantage
     )
     effects = Effects.fit(evidence, levels, inputs.prior, seed)
-    boldest = Chooser(effects, Habits.fit(evidence), settings.confidence, _LEAST_PRICE)
+    # Twice the chance below which the evaluation takes a dose to be missing from the records.
+    rarest = min(2 / np.sqrt(len(rows)), 0.1)
+    boldest = Chooser(effects, Habits.fit(evidence), settings.confidence, rarest, _LEAST_PRICE)
     sample = np.random.default_rng(seed).permutation(len(rows))[:_SEARCHED_ROWS]
     used = [name for name in features if name in inputs.sources]
     searched = rows[sample].with_columns(patient="patient" if "patient" in rows else "episode")
-    prices = sorted({_price(boldest, seen[sample], budget) for budget in _BUDGETS})
+    prices = sorted({_price(boldest, seen[sample], budget) for budget in _budget(rows) * _RETREATS})
     choosers = [replace(boldest, price=price) for price in prices]
 
     def rule_like(chooser: Chooser) -> ReadableRule:
@@ -67,7 +68,7 @@ def train_policy(
         return find_rule(searched, ["step", *used], worth, settings.conditions)
 
     chooser = _first_testable(evaluation, choosers, lambda each: one_hot(each(seen), len(levels)))
-    rules = map(rule_like, [each for each in choosers if chooser and each.price >= chooser.price])
+    rules = map(rule_like, choosers if chooser else [])
     rule = _first_testable(evaluation, rules, lambda each: each(rows))
     return LearnedPolicy(
         inputs,
@@ -77,10 +78,21 @@ def train_policy(
     )
 
 
+def _budget(rows: pl.DataFrame) -> float:
+    """The most variance that the weights could have at an average decision, for a verdict.
+    Over whole stays they have more, which only the evaluation can tell."""
+    endings = rows.filter("terminal")["reward"] > 0
+    rarer = min(endings.sum(), (~endings).sum())
+    spare = min(
+        len(endings) / verdict.MIN_EFFECTIVE_PATIENTS, rarer / verdict.MIN_EFFECTIVE_OUTCOMES
+    )
+    return max(0.8 * spare / _ROOM - 1, 1)
+
+
 def _price(chooser: Chooser, inputs: np.ndarray, budget: float) -> float:
     """The lowest price of variance at which the policy keeps within the budget."""
     worth, behaviour = chooser.worth(inputs)
-    variance = added_variance(behaviour)
+    variance = chooser.added_variance(behaviour)
     extra = np.append(0, np.geomspace(_LEAST_PRICE, 1, 60))
     for more in extra:
         left = worth - more * variance

@@ -17,6 +17,7 @@ _CAUTION = 0.005
 _FEWEST_PATIENTS = 10  # with a label that a rule may show
 
 Lines = tuple[tuple[int, ...], ...]  # for each line, the numbers of its conditions
+Move = tuple[int, tuple[int, ...], bool]  # a line's place, what it keeps, whether it replaces one
 
 
 def find_rule(
@@ -61,21 +62,30 @@ def _search(masks: np.ndarray, gains: np.ndarray, conditions: int) -> Lines:
         by_size[size][lines] = value.max()
 
     for found in by_size:
-        for lines in sorted(found, key=found.__getitem__)[-1:]:  # choose each condition anew
-            for place, line in enumerate(lines):
-                for dropped in range(len(line)):
-                    offer(lines, place, line[:dropped] + line[dropped + 1 :], replaces=True)
-        for lines in sorted(found, key=found.__getitem__)[-_BEAM:]:
-            for place, line in enumerate((*lines, ())):
-                offer(lines, place, (), replaces=False)
-                for replaces in (True, False) if line else ():
-                    offer(lines, place, line, replaces)
+        for moves, width in ((_exchanges, 1), (_additions, _BEAM)):
+            for lines in sorted(found, key=found.__getitem__)[-width:]:
+                for move in moves(lines):
+                    offer(lines, *move)
     scored = (
         (value - _WORTH_A_CONDITION * size, lines)
         for size, found in enumerate(by_size)
         for lines, value in found.items()
     )
     return max(scored)[1]
+
+
+def _exchanges(lines: Lines) -> Iterator[Move]:
+    """Choose each condition anew."""
+    for place, line in enumerate(lines):
+        for dropped in range(len(line)):
+            yield place, line[:dropped] + line[dropped + 1 :], True
+
+
+def _additions(lines: Lines) -> Iterator[Move]:
+    """Add a line, narrow one, or split one in two."""
+    for place, line in enumerate(lines):
+        yield from ((place, (), False), (place, line, True), (place, line, False))
+    yield len(lines), (), False
 
 
 def _parts(lines: Lines, masks: np.ndarray) -> list[np.ndarray]:
