@@ -5,13 +5,18 @@ channels:
   - nodefaults
 dependencies:
   - python =3.11
+  - beautifulsoup4 >=4.12
+  - fastexcel >=0.12
   - gymnasium >=1.1
+  - inflate64 >=1
   - jinja2 >=3.1
+  - lightgbm >=4.5
   - matplotlib-base >=3.9
   - numpy >=2
   - pandas >=2.2
   - pyarrow >=20
   - pydantic >=2.9
+  - pyreadstat >=1.3
   - python-isal >=1.7
   - pytorch-cpu
   - pyyaml >=6

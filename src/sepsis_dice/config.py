@@ -72,6 +72,7 @@ def _on_defaults(defaults: BaseModel, given: Mapping[str, Any]) -> dict[str, Any
         default = getattr(defaults, name) if name in type(defaults).model_fields else None
         if isinstance(default, BaseModel | Mapping) and value is None:
             continue  # a heading with nothing under it
-        is_section = isinstance(default, BaseModel) and isinstance(value, Mapping)
-        merged[name] = _on_defaults(default, value) if is_section else value
+        if isinstance(default, BaseModel) and isinstance(value, Mapping):
+            value = _on_defaults(default, value)
+        merged[name] = value
     return merged

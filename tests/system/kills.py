@@ -39,8 +39,9 @@ def main():
     parser.add_argument("--in-a-row", type=int, default=1, help="kills before a run may finish")
     parser.add_argument("--cores", default="2")
     parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--target", default="all")
     options = parser.parse_args()
-    chance, line = random.Random(options.seed), command("--cores", options.cores)
+    chance, line = random.Random(options.seed), command(options.target, "--cores", options.cores)
 
     with TemporaryDirectory() as scratch:
         reference, folder = Path(scratch, "undisturbed"), Path(scratch, "disturbed")

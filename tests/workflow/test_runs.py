@@ -13,6 +13,7 @@ import polars as pl
 import pytest
 import yaml
 
+import sepsis_dice
 from sepsis_dice.job import SHAREABLE
 from tests.system.runs import MAIN_FIGURE, TINY, attempt, command, finish
 
@@ -39,6 +40,20 @@ def test_the_report_shows_the_verdict_and_its_source(finished, open_page):
     text = open_page(finished / "results/report.html").inner_text("body")
     verdict = json.loads((finished / "results/verdict.json").read_bytes())["verdict"]
     assert verdict in text.lower() and "not real patients" in text and str(finished) not in text
+
+
+def test_evaluate_gives_the_study_s_numbers_on_its_test_rows(finished):
+    results = finished / "results"
+    study = json.loads((results / "verdict.json").read_bytes())
+    steps = pl.read_parquet(results / "cohort/steps.parquet")
+    chances = pl.read_parquet(results / f"decisions/{study['policy']}.parquet")
+    tables = [
+        (steps.join(chances, on=["episode", "step"]), {}),
+        (steps, {"policy": sepsis_dice.load_policy(results), "split": "test"}),
+    ]
+    for table, question in tables:
+        result = sepsis_dice.evaluate(table, **question)
+        assert all(result[key] == pytest.approx(study[key]) for key in ("difference", "logged"))
 
 
 def test_only_aggregates_can_be_read_by_others(finished):

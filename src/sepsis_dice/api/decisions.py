@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from os import PathLike
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import polars as pl
@@ -36,7 +37,7 @@ def read_mapping(given: Any) -> "Columns":
     from sepsis_dice.files.settings import read_settings
     from sepsis_dice.section import validated
 
-    given = read_settings(given) if isinstance(given, str | PathLike) else given
+    given = read_settings(Path(given)) if isinstance(given, str | PathLike) else given
     if not isinstance(given, Mapping | Columns):
         raise InputError(f"columns must be a mapping or its file, not {type(given).__name__}.")
     return given if isinstance(given, Columns) else validated(Columns, given.get("columns", given))

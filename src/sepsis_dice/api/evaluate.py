@@ -128,7 +128,7 @@ def read_inputs(source: Any, question: Question) -> Inputs:
 def _as_given(source: Any, table: pl.DataFrame, expected: Sequence[str]) -> Any:
     """The rows for a user's function: their own frame, or the file under its own names."""
     if isinstance(source, str | PathLike):
-        return table.rename(dict(zip(table.columns, read_header(source, expected), strict=True)))
+        return table.rename(dict(zip(table.columns, read_header(Path(source), expected), strict=True)))
     if hasattr(source, "columns") and not isinstance(source, pl.LazyFrame):
         if len(source) != len(table):
             raise InputError("A policy that is a function needs a table without empty rows.")

@@ -38,8 +38,8 @@ def _series(values: Any) -> pl.Series:
         values = values.sparse.to_dense()
     if isinstance(values.dtype, pd.CategoricalDtype | pd.IntervalDtype):
         # Categories are labels, even where they are numbers.
-        return pl.from_pandas(values.astype(object).astype("string")).cast(pl.Categorical)
+        return pl.Series(values.astype(object).astype("string")).cast(pl.Categorical)
     if isinstance(values.dtype, pd.PeriodDtype):
         values = values.dt.to_timestamp()
     # An object column may mix numbers and text, which Arrow cannot hold.
-    return pl.from_pandas(values.astype("string") if values.dtype.kind in "OSc" else values)
+    return pl.Series(values.astype("string") if values.dtype.kind in "OSc" else values)

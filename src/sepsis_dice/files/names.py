@@ -31,11 +31,11 @@ def require_columns(present: Sequence[str], needed: Iterable[str], remedy: str =
     missing = [repr(name) for name in dict.fromkeys(needed) if name not in present]
     if missing:
         subject = f"Columns {', '.join(missing)} are" if missing[1:] else f"Column {missing[0]} is"
-        found = listed(map(repr, present))
+        found = listed(map(repr, present), most=30)
         raise InputError(f"{subject} missing. The table has: {found}. {remedy}".strip())
 
 
-def listed(names: Iterable[str], most: int = 30) -> str:
+def listed(names: Iterable[str], most: int = 100) -> str:
     names = list(names)
     rest = f" and {len(names) - most:,} more" if len(names) > most else ""
     return ", ".join(names[:most]) + rest

@@ -45,7 +45,7 @@ def snakemake_command(arguments: Sequence[str]) -> list[str]:
                 "'clusters={count: 16}', and put targets before --config."
             )
     # Spelt out, or a profiles/default in the user's folder would replace our rerun triggers.
-    ours = []
+    ours: list[str] = []
     for name, value in read_settings(root / "profiles/default/config.yaml").items():
         values = value if isinstance(value, list) else [value]
         ours += [f"--{name}"] if value is True else [f"--{name}", *values]
