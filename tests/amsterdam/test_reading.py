@@ -217,7 +217,7 @@ def test_windows_1252_is_read_intact(icu, tmp_path):
 
 
 def test_the_first_releases_column_names_and_a_pandas_round_trip(icu):
-    expected = icu.septic(dateofdeath=5).stays()
+    expected = cohort_of(icu.septic(dateofdeath=5).write(), icu.folder.parent).stays
     path = icu.folder / "admissions.csv"
     text = path.read_text().replace("height", "length").replace(",5,", ",5.0,")
     path.write_text(text, encoding="utf-8-sig")

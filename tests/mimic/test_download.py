@@ -79,6 +79,9 @@ def test_a_marker_does_not_speak_for_real_files_beside_it(icu):
     (icu.septic().write() / "synthetic").mkdir()
     (icu.folder / "synthetic" / "SYNTHETIC.txt").touch()
     assert not identify(icu.folder).synthetic
+    (icu.folder / "hosp/labevents.csv").rename(icu.folder / "synthetic/labevents.csv")
+    with pytest.raises(InputError, match="lacks labevents.csv"):
+        identify(icu.folder)
 
 
 @pytest.mark.parametrize("table", REQUIRED)

@@ -79,7 +79,7 @@ class Items(Section):
     def frame(self, table: str) -> pl.DataFrame:
         """A row an item: `itemid`, its own fields, and its concept's `kind`, `low` and `high`."""
         concepts = self.used_concepts()
-        schema = {
+        schema: dict[str, Any] = {
             "itemid": pl.Int64,
             "concept": pl.Enum(list(concepts)),
             "unit": pl.String,

@@ -25,19 +25,19 @@ class Database:
 def identify(raw: Path) -> Database:
     """Lists files and reads none. A missing table or a truncated zip is an `InputError`."""
     download = look_into(raw, _RELEASES, quick=True)
-    as_amsterdam = max(map(download.share_of, amsterdam.REQUIRED.values()))
-    as_mimic = download.share_of(mimic.REQUIRED)
-    if as_mimic == as_amsterdam == 1:
+    # Both have a table `admissions`, which therefore says nothing.
+    *of_amsterdam, as_mimic = (
+        download.share_of(set(tables) - {"admissions"})
+        for tables in (*amsterdam.REQUIRED.values(), mimic.REQUIRED)
+    )
+    if as_mimic == max(of_amsterdam) == 1:
         raise InputError(f"{raw} holds both {AMSTERDAM} and {MIMIC}. Name the folder of one.")
-    if download.complete and as_mimic == as_amsterdam == 0:
+    if download.complete and as_mimic == max(of_amsterdam) == 0:
         raise InputError(
-            f"{raw} holds no table of {AMSTERDAM} or {MIMIC}, such as numericitems.csv or "
+            f"{raw} lacks the tables of {AMSTERDAM} or {MIMIC}, such as numericitems.csv or "
             "icu/chartevents.csv.gz."
         )
-    # Both have a table `admissions`.
-    is_mimic = download.share_of(set(mimic.REQUIRED) - {"admissions"}) > 0 and (
-        as_mimic >= as_amsterdam or as_amsterdam < 1 / 2
-    )
+    is_mimic = as_mimic > max(of_amsterdam)
     (mimic.find_files if is_mimic else amsterdam.find_extract)(download)
     paths = [
         path

@@ -14,6 +14,7 @@ from typing import IO
 import polars as pl
 import pyarrow as pa
 import pyarrow.csv as arrow_csv
+from polars.datatypes import DataTypeClass
 
 from sepsis_dice.errors import InputError
 from sepsis_dice.icu.reading.download import File, reading
@@ -31,7 +32,7 @@ _EMPTY = ["", " ", "NA"]  # R writes NA
 class Layout:
     """What is read of a CSV file. A `pl.Datetime` column arrives as milliseconds since 1970."""
 
-    columns: Mapping[str, type[pl.DataType]]
+    columns: Mapping[str, DataTypeClass]
     keys: tuple[str, ...] = ()  # never empty
     optional: tuple[str, ...] = ()  # null if the file lacks them
     encoding: str | None = None  # of one byte a character; None is UTF-8
@@ -179,7 +180,7 @@ def _blocks(stream: IO[bytes], encoding: str) -> Iterator[bytes]:
         yield block.decode(encoding, errors="replace").encode()
 
 
-def _parsed_as(kind: type[pl.DataType], header: Header) -> pa.DataType:
+def _parsed_as(kind: DataTypeClass, header: Header) -> pa.DataType:
     """Whole numbers go as floats, since pandas saves 12.0 and R 1e+05."""
     if kind == pl.Binary:
         return pa.binary()
@@ -196,7 +197,7 @@ def _explain(error: str, header: Header, rows: int) -> RowFault:
     return RowFault(rows, "it or a later row never ends: a quote is left open")
 
 
-def _converted(name: str, cells: pa.ChunkedArray, kind: type[pl.DataType]) -> pl.Series:
+def _converted(name: str, cells: pa.ChunkedArray, kind: DataTypeClass) -> pl.Series:
     """Arrow converts a clean column at once. Any other is tidied, or its fault located."""
     column = cells.combine_chunks()
     try:
@@ -229,7 +230,7 @@ def _are_times(text: pa.Array) -> bool:
     return True
 
 
-def _cast(column: pa.Array, kind: type[pl.DataType]) -> pa.Array:
+def _cast(column: pa.Array, kind: DataTypeClass) -> pa.Array:
     if kind == pl.Datetime:
         return column.cast(pa.timestamp("ms")).cast(pa.int64())
     return column.cast(_NUMBERS[kind]) if kind in _NUMBERS else column

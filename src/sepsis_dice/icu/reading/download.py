@@ -168,11 +168,13 @@ def _download(raw: Path, files: list[File], *, complete: bool) -> Download:
     top = min((file.name.count("/") for file in loose), default=0)
     nearest = [file.name for file in loose if file.name.count("/") == top]
     synthetic = bool(marked) and all(name.startswith(marked) for name in nearest)
-    return Download(raw, tables, synthetic, complete)
+    # Made-up tables never fill the gaps of a real download.
+    alike = [file for file in tables if file.name.startswith(marked) == synthetic]
+    return Download(raw, alike, synthetic, complete)
 
 
-def _rank(file: File) -> tuple[bool, int]:
-    return _is_zip(file.name), file.name.count("/")
+def _rank(file: File) -> tuple[int, bool]:
+    return file.name.count("/"), _is_zip(file.name)
 
 
 def _is_zip(name: str) -> bool:
