@@ -60,9 +60,28 @@ def test_a_drug_that_only_makes_the_chart_look_better_is_left_to_the_clinicians(
 
 def test_with_one_decision_a_stay_it_treats_those_whom_the_drug_helps():
     rows = trial(3000, lambda size: 0.25 * np.sign(size))
-    treats, size = train_policy(rows, 2)(rows)[:, 1], rows["x_size"].to_numpy()
+    policy, size = train_policy(rows, 2), rows["x_size"].to_numpy()
+    treats, worth = policy(rows)[:, 1], policy.chooser.worth(policy.inputs(rows))[0]
+    # Half were treated, so the right choice is worth half of the effect.
+    assert worth[np.abs(size) > 0.5].max(axis=1).mean() == pytest.approx(0.125, abs=0.03)
     assert (treats[size > 0.5] == 1).mean() > 0.95
     assert (treats[size < -0.5] == 0).mean() > 0.95
+
+
+def test_it_finds_an_effect_that_the_chart_never_shows():
+    """Only the first of three coin tosses matters, and only the outcome tells."""
+    first = trial(1500, lambda size: 0.2)
+    days = (
+        first.with_columns(
+            step=step,
+            action=first["action"].shuffle(step) if step else "action",
+            reward=pl.col("reward") * (step == 2),
+            terminal=step == 2,
+        )
+        for step in range(3)
+    )
+    rows = pl.concat(days)
+    assert (train_policy(rows, 2)(rows)[:1500, 1] == 1).mean() > 0.9
 
 
 def test_it_does_not_treat_a_group_that_the_clinicians_never_treat():

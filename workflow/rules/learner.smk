@@ -14,6 +14,8 @@ rule train_learned:
     input:
         steps="results/cohort/steps.parquet",
         actions="results/cohort/actions.parquet",
+        # Loading the policy needs it, but a new question is no reason to learn again.
+        record=ancient("results/policies/study.json"),
     output:
         policy="results/policies/learned.json",
         config="results/policies/learned-rule.yaml",

@@ -119,7 +119,7 @@ def _unscaled(values: pl.Series, column: Column) -> np.ndarray:
     if column["kind"] == "missing":
         return is_missing(values).to_numpy().astype(float)
     if column["kind"] == "level":
-        return values.eq_missing(column["level"]).to_numpy().astype(float)
+        return values.eq_missing(str(column["level"])).to_numpy().astype(float)
     numbers = values.cast(pl.Float64).to_numpy()
     filled = np.where(np.isfinite(numbers), numbers, column["fill"])
     return filled.clip(column["low"], column["high"])

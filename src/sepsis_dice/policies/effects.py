@@ -43,11 +43,13 @@ class Effects:
             design = basis * dose[:, shape]
             grams.append((design.T @ design).astype(float))
             crosses.append((target @ design).astype(float))
+        # Where every stay is one decision, the ending is all there is.
+        passable = ~_ROUTES[:, ~targets.any(axis=1)].any(axis=1)
         routes = zip(_ROUTES.T, grams, strict=True)
         sampled = posterior_draws(
             np.sum([np.kron(np.outer(share, share), gram) for share, gram in routes], axis=0),
             (_ROUTES @ crosses).ravel(),
-            _priors(prior[curve, shape], curve == 0),
+            _priors(prior[curve, shape], curve == 0, passable),
             np.array([1 - _COSMETIC_DRUG, _COSMETIC_DRUG]),
             _DRAWS,
             np.random.default_rng(seed),
@@ -75,7 +77,7 @@ def _whitened(evidence: Evidence, responses: np.ndarray) -> tuple[np.ndarray, np
     # Noise is measured where the dose was a surprise, since those rows carry the evidence.
     surprise = (unexpected**2).sum(axis=1) * (evidence.stake / noise) ** 2 + 1e-12
     level = np.sqrt(np.average((evidence.parts / noise) ** 2, axis=1, weights=surprise))
-    # A part is empty where every stay is one decision, and then it says nothing.
+    # An empty part says nothing.
     noise = noise * np.where(level > 1e-6, level, np.inf)[:, None]
     doses = unexpected * (evidence.stake / noise)[..., None]
     return doses.astype(np.float32), (evidence.parts / noise).astype(np.float32)
@@ -105,9 +107,10 @@ def _screen(
     return curve, shape
 
 
-def _priors(prior: np.ndarray, for_everyone: np.ndarray) -> np.ndarray:
+def _priors(prior: np.ndarray, for_everyone: np.ndarray, passable: np.ndarray) -> np.ndarray:
     """Each route's and term's chance, for an active drug and for a cosmetic one."""
-    active = np.outer(_ROUTE_PRIOR, prior)
+    routes = _ROUTE_PRIOR * passable
+    active = np.outer(routes / (routes.sum() or 1), prior)
     cosmetic = 0.1 * active
     cosmetic[-1, for_everyone] += 0.9 * prior[for_everyone] / prior[for_everyone].sum()
-    return np.array([active.ravel(), cosmetic.ravel()])
+    return np.array([active.ravel(), cosmetic.ravel() if passable[-1] else active.ravel()])

@@ -81,7 +81,7 @@ def train_policy(
 def _budget(rows: pl.DataFrame) -> float:
     """The most variance that the weights could have at an average decision, for a verdict.
     Over whole stays they have more, which only the evaluation can tell."""
-    endings = rows.filter("terminal")["reward"] > 0
+    endings = rows.filter("terminal")["reward"].to_numpy() > 0
     rarer = min(endings.sum(), (~endings).sum())
     spare = min(
         len(endings) / verdict.MIN_EFFECTIVE_PATIENTS, rarer / verdict.MIN_EFFECTIVE_OUTCOMES

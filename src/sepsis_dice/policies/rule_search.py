@@ -125,8 +125,9 @@ def _on_feature(
     if not holds_numbers(rows[name]):
         words = labels(rows[name])
         groups = pl.DataFrame({"label": words, "patient": rows["patient"], "contrast": contrast})
-        groups = groups.drop_nulls("label").group_by("label")
-        shown = groups.agg(pl.mean("contrast"), pl.n_unique("patient"))
+        shown = (
+            groups.drop_nulls().group_by("label").agg(pl.mean("contrast"), pl.n_unique("patient"))
+        )
         order = shown.filter(pl.col("patient") >= _FEWEST_PATIENTS).sort("contrast", "label")
         for count in range(1, min(len(order), 6)):
             for some in map(sorted, (order["label"][:count], order["label"][-count:])):
@@ -145,6 +146,6 @@ def _on_feature(
         quantiles = np.quantile(given, _CUTS)
         spread = np.ptp(quantiles) or np.ptp(given)
         cuts = np.append(quantiles, distinct[1]).round(1 - int(np.floor(np.log10(spread))))
-        for cut in np.unique(cuts[(cuts > distinct[0]) & (cuts <= distinct[-1])]):
+        for cut in np.unique(cuts[(cuts > distinct[0]) & (cuts <= distinct[-1])]) + 0.0:  # not -0
             yield f"{column} >= {cut:.9g}", values >= cut
             yield f"{column} < {cut:.9g}", values < cut

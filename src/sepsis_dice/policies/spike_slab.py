@@ -27,7 +27,7 @@ def posterior_draws(
     with the share of columns that were screened out lacking from 1. `weights` are the hypotheses'.
     """
     size = np.sqrt(gram.diagonal())
-    log_priors = np.log(np.where(size > 0, priors, 1e-300) / len(_SLABS))
+    log_priors = np.log(np.maximum(priors * (size > 0), 1e-300) / len(_SLABS))
     size = np.where(size > 0, size, np.inf)
     gram, cross = gram / np.outer(size, size), cross / size
     column, slab = np.full(_EFFECTS, -1), np.zeros(_EFFECTS, int)
