@@ -37,10 +37,12 @@ _Z = 1.96
 
 def calibration_figure(summary: pl.DataFrame) -> Figure:
     """A line for each scenario and estimator. Bars are 95% ranges of the error over repeats."""
-    most = pl.col("repeats").filter(~pl.col("pooled")).max().over("scenario")
-    keys = summary.select("scenario", "estimator", most).unique(maintain_order=True).rows()
+    counts = (
+        pl.col("repeats").filter(pooled=pooled).max().alias(str(pooled)) for pooled in (False, True)
+    )
+    keys = summary.group_by("scenario", "estimator", maintain_order=True).agg(counts).rows()
     keys.sort(key=lambda key: (key[1] != DEFAULT_ESTIMATOR, list(TRIALS).index(key[0])))
-    line = {(scenario, estimator): index for index, (scenario, estimator, _) in enumerate(keys)}
+    line = {(scenario, estimator): index for index, (scenario, estimator, *_) in enumerate(keys)}
     lines = [line[key] for key in summary.select("scenario", "estimator").rows()]
     place = pl.col("policy").replace_strict({name: n for n, name in enumerate(_POLICIES)})
     rank = place.rank("dense").over("line")
@@ -58,9 +60,10 @@ def calibration_figure(summary: pl.DataFrame) -> Figure:
     return figure
 
 
-def _label(scenario: str, estimator: str, repeats: int) -> str:
-    other = estimator != DEFAULT_ESTIMATOR
-    below = style.estimator_style(estimator)["label"] if other else f"{repeats} repeats"
+def _label(scenario: str, estimator: str, single: int | None, pooled: int | None) -> str:
+    below = f"cohorts: {single or 0} single, {pooled or 0} pooled"
+    if estimator != DEFAULT_ESTIMATOR:
+        below = style.estimator_style(estimator)["label"]
     return f"{TRIALS[scenario].label}\n{below}"
 
 

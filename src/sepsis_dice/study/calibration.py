@@ -82,10 +82,11 @@ def calibration_batch(
     cohorts = []
     for repeat in range(repeats):
         world = batch.fresh(design.synthetic.stays * design.split.test)
-        known = world.treatment.cut == "matched"
-        clinicians = true_survival(None, world, seed=next(batch.seeds)).value if known else None
-        shared = {"repeat": repeat, "true_clinicians": clinicians}
-        rows += [row | shared for row in batch.estimates(world.stays, batch.thesis)]
+        if batch.trial.singly or repeats == 1:
+            known = world.treatment.cut == "matched"
+            clinicians = true_survival(None, world, seed=next(batch.seeds)).value if known else None
+            shared = {"repeat": repeat, "true_clinicians": clinicians}
+            rows += [row | shared for row in batch.estimates(world.stays, batch.thesis)]
         ids = pl.col("episode", "patient") + repeat * len(world.extract.admissions)
         cohorts.append(world.stays.with_columns(ids))
     if repeats > 1:
@@ -131,7 +132,7 @@ class _Batch:
                 self.policies[name] = build_rule(labels, world.treatment.step_hours, **rule)
         self.questions = {n: q for n, q in QUESTIONS.items() if q.policy in self.policies}
         self.thesis = None
-        if all_estimators:
+        if all_estimators and self.trial.singly:
             self.thesis = ThesisRoute(
                 train, self.n_actions, design.clusters, design.simulator, design.ppo, seed
             )

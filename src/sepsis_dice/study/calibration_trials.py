@@ -17,6 +17,7 @@ class Trial(NamedTuple):
     habits: tuple[Habit, ...] | None = None  # None: the settings' own
     cohort: Mapping[str, Any] = {}
     main: bool = False  # gets all the repeats
+    singly: bool = True  # else its cohorts are only evaluated together, which shows a bias cheaply
 
     @property
     def has_effect(self) -> bool:
@@ -29,12 +30,12 @@ TRIALS = {
     "harmful": Trial("Steroid harms all", "harmful"),
     "confounded": Trial("Useless, hidden confounder", "confounded"),
     "none-thesis-cut": Trial("Useless, the thesis' cut", cohort={"cut": "thesis"}),
-    "none-6-hours": Trial("Useless, steps of 6 hours", cohort={"step_hours": 6}),
+    "none-6-hours": Trial("Useless, steps of 6 hours", cohort={"step_hours": 6}, singly=False),
     "fluids-none": Trial("Useless fluids and vasopressors", treatment=FLUIDS, main=True),
     "fluids-effect": Trial("Fluids and vasopressors matter", "effect", FLUIDS, main=True),
     **{
         f"only-{habit.replace('_', '-')}": Trial(
-            f"Useless, only {habit.replace('_', ' ')}", habits=(habit,)
+            f"Useless, only {habit.replace('_', ' ')}", habits=(habit,), singly=False
         )
         for habit in HABITS
     },
