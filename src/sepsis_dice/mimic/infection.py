@@ -26,12 +26,13 @@ def courses(
     rows = pl.concat(
         rows.filter(named("drug", stems)).with_columns(
             concept=pl.lit(name, concepts),
-            stem=stem("drug", stems).replace_strict(stems, range(len(stems)), default=None),
+            drug_number=stem("drug", stems).replace_strict(stems, range(len(stems)), default=None),
         )
         for name, stems in ANTI_INFECTIVES.items()
     )
-    used = sift(rows, placed("start", "stop") | {fates.SET_ASIDE: _SYSTEMIC}, tally)
-    return used.select("stay", "concept", "start", "stop", value=1.0, drug="stem")
+    checks = placed("start", "stop") | {fates.SET_ASIDE: _SYSTEMIC}
+    used = sift(rows, checks, tally, "stay", "concept", "start", "stop", "drug_number")
+    return used.rename({"drug_number": "drug"})
 
 
 def suspicions(orders: pl.DataFrame, cultures: pl.DataFrame, stays: pl.DataFrame) -> pl.DataFrame:

@@ -65,14 +65,14 @@ def infusions(
         fates.OUT_OF_RANGE: (_VALUE > 0) & _VALUE.is_finite(),
     }
     tally.rows[fates.NO_CONCEPT, "inputevents"] += rows["concept"].null_count()
-    return sift(pl.concat(derived), checks, tally).select(_COLUMNS)
+    return sift(pl.concat(derived), checks, tally, *_COLUMNS)
 
 
 def procedures(
     rows: pl.DataFrame, items: pl.DataFrame, stays: pl.DataFrame, tally: Tally
 ) -> pl.DataFrame:
     rows = by_stay(rows, stays, **_TIMES).join(items, "itemid", maintain_order="left")
-    return sift(rows, placed("start", "stop"), tally).with_columns(value=1.0).select(_COLUMNS)
+    return sift(rows.with_columns(value=1.0), placed("start", "stop"), tally, *_COLUMNS)
 
 
 def _amount(units: dict[str, float]) -> pl.Expr:

@@ -36,15 +36,16 @@ class Observations:
     def chart(self, rows: pl.DataFrame) -> pl.DataFrame:
         """Emit a batch's numbers, and return the rows that `scales` and the weight need."""
         rows = self._with_items(by_stay(rows, self._stays, **_TIMES), "chartevents")
-        textual = _CONCEPT.is_in(scales.TEXTUAL)
-        texts = scales.score(rows.filter(textual))
-        rows = pl.concat(
-            [rows.filter(~textual).with_columns(state=None), texts], how="vertical_relaxed"
+        textual = rows["concept"].is_in(scales.TEXTUAL).arg_true()
+        scored = scales.score(rows["concept", "text", "value"][textual])
+        rows = rows.with_columns(
+            value=rows["value"].scatter(textual, scored["value"]),
+            state=scored["state"].clear(len(rows)).scatter(textual, scored["state"]),
         )
-        rows = self._checked(rows)
+        rows = self._checked(rows, "state")
         self._emit(rows.filter(~_CONCEPT.is_in(["ventilator_setting", "admission_weight"])))
         needed = [*scales.GCS_PARTS, *scales.BREATHING, "admission_weight"]
-        return rows.filter(_CONCEPT.is_in(needed)).select(*COLUMNS, "state")
+        return rows.filter(_CONCEPT.is_in(needed))
 
     def laboratory(self, rows: pl.DataFrame) -> pl.DataFrame:
         """Emit a batch's results, and return its blood gases, for `arterial`."""
@@ -52,10 +53,11 @@ class Observations:
         rows = by_patient(rows, self._stays, **_TIMES).filter(during_stay("time"))
         rows = self._with_items(rows, "labevents")
         self.results_in_stays += len(rows)
-        is_arterial = pl.when(pl.col("text").str.contains(r"(?i)^\s*art")).then(1.0).otherwise(0.0)
-        rows = self._checked(
-            rows.with_columns(value=pl.when(concept="specimen").then(is_arterial).otherwise(_VALUE))
+        is_arterial = pl.col("text").str.contains(r"(?i)^\s*art").fill_null(False).cast(float)
+        rows = rows.with_columns(
+            value=pl.when(concept="specimen").then(is_arterial).otherwise(_VALUE)
         )
+        rows = self._checked(rows, "kind", "specimen_id")
         gas = (pl.col("kind") == "arterial") | _CONCEPT.is_in(["specimen", "fio2_gas"])
         self._emit(rows.filter(~gas))
         return rows.filter(gas).select(*COLUMNS, "specimen_id")
@@ -87,10 +89,10 @@ class Observations:
             fates.NO_VALUE: _VALUE.is_not_null(),
             fates.OUT_OF_RANGE: pl.col("plausible"),
         }
-        rows = sift(rows, checks, self._tally)
+        rows = sift(rows, checks, self._tally, *COLUMNS)
         self._emit(rows.filter(_CONCEPT != "fluid_out"))
         self._emit(rows.with_columns(concept=pl.lit("fluid_out", rows.schema["concept"])))
-        return rows.filter(concept="urine").select(COLUMNS)
+        return rows.filter(concept="urine")
 
     def _with_items(self, rows: pl.DataFrame, table: str) -> pl.DataFrame:
         """The text `value` is often masked as `___` where `valuenum` has the number."""
@@ -103,13 +105,13 @@ class Observations:
             value=pl.when(fraction).then(100 * value).otherwise(value), stated_unit="valueuom"
         )
 
-    def _checked(self, rows: pl.DataFrame) -> pl.DataFrame:
+    def _checked(self, rows: pl.DataFrame, *more: str) -> pl.DataFrame:
         checks = placed("time") | {
             fates.NO_VALUE: _VALUE.is_not_null(),
             fates.UNKNOWN_UNIT: _in_expected_unit(rows),
             fates.OUT_OF_RANGE: _VALUE.is_between("low", "high"),
         }
-        return sift(rows, checks, self._tally)
+        return sift(rows, checks, self._tally, *COLUMNS, *more)
 
 
 def daily_urine(urine: pl.DataFrame) -> pl.DataFrame:
@@ -140,9 +142,7 @@ def _in_expected_unit(rows: pl.DataFrame) -> pl.Expr:
     def plain(column: str) -> pl.Expr:
         return trimmed(column).str.to_lowercase().str.replace_all(" ", "", literal=True)
 
-    differing = rows.select("itemid", "unit", "stated_unit").filter(
-        pl.col("unit") != pl.col("stated_unit")
-    )
+    differing = rows["itemid", "unit", "stated_unit"].filter(rows["unit"] != rows["stated_unit"])
     odd = differing.unique().filter(plain("unit") != plain("stated_unit"))
     pairs = (
         (pl.col("itemid") == item) & pl.col("stated_unit").eq_missing(unit)

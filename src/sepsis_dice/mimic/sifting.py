@@ -17,8 +17,13 @@ def placed(start: str, stop: str | None = None) -> dict[str, pl.Expr]:
     }
 
 
-def sift(rows: pl.DataFrame, checks: dict[str, pl.Expr], tally: Tally) -> pl.DataFrame:
-    """The rows that pass every check. `concept` is an Enum, and `stated_unit` the row's own."""
+def sift(
+    rows: pl.DataFrame, checks: dict[str, pl.Expr], tally: Tally, *columns: str
+) -> pl.DataFrame:
+    """These columns of the rows that pass every check.
+
+    `concept` is an Enum, and `stated_unit` is each row's own unit.
+    """
     names = rows.schema["concept"].categories.to_list()  # type: ignore[attr-defined]
     concept = rows["concept"].to_physical().to_numpy()
     results = rows.select(check.fill_null(False).alias(fate) for fate, check in checks.items())
@@ -28,4 +33,4 @@ def sift(rows: pl.DataFrame, checks: dict[str, pl.Expr], tally: Tally) -> pl.Dat
         before = list(passed.values())[: list(passed).index(fates.UNKNOWN_UNIT)]
         if (odd := np.logical_and.reduce([*before, ~passed[fates.UNKNOWN_UNIT]])).any():
             tally.note_units(names, concept[odd], rows["stated_unit"].filter(odd))
-    return rows.filter(used)
+    return rows.select(columns).filter(used)

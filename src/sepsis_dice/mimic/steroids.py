@@ -54,8 +54,8 @@ def read_steroids(
         fates.NO_VALUE: pl.col("stated") > 0,
         fates.UNKNOWN_UNIT: pl.col("value").is_not_null(),
     }
-    used = sift(doses, checks, tally)
-    return Steroids(used.select("stay", "concept", "start", "stop", "value", "every"), recorded)
+    used = sift(doses, checks, tally, "stay", "concept", "start", "stop", "value", "every")
+    return Steroids(used, recorded)
 
 
 def _number(column: str) -> pl.Expr:

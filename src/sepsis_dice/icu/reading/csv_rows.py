@@ -157,7 +157,7 @@ def typed(batch: pa.Table, layout: Layout, only: Mapping[str, pl.Series]) -> pl.
     for name, values in only.items():
         column = _converted(name, batch[name], layout.columns[name])
         kept &= column.is_in(values.implode()).fill_null(name in layout.keys)
-    if only:
+    if not kept.all():
         batch = batch.filter(kept.to_arrow())
     try:
         rows = pl.DataFrame(
