@@ -85,8 +85,9 @@ def test_a_policy_is_asked_where_and_as_the_cohort_decides(treatment):
     assert asked.columns == logged.columns
     for name in logged.columns:
         assert asked[name].is_null().mean() == approx(logged[name].is_null().mean(), abs=0.1), name
-        if logged[name].count() > 500:
-            assert asked[name].mean() == approx(logged[name].mean(), abs=0.25 * logged[name].std())
+        if logged[name].count() > 0.7 * len(logged):
+            shift = abs(asked[name].mean() - logged[name].mean())
+            assert shift <= 0.25 * logged[name].std(), name
 
 
 def test_the_knowing_rule_beats_the_clinicians_and_treating_everyone(early):

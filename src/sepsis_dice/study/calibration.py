@@ -92,8 +92,8 @@ def calibration_batch(
     if repeats > 1:
         pooled = pl.concat(cohorts, how="diagonal_relaxed")
         rows += [row | {"pooled": True} for row in batch.estimates(pooled)]
-    shared = {"experiment": "calibration", "scenario": scenario, "seed": training, "pooled": False}
-    rows = [shared | row | truths.get(row["policy"], {}) for row in rows]
+    keys = {"experiment": "calibration", "scenario": scenario, "seed": training, "pooled": False}
+    rows = [keys | row | truths.get(row["policy"], {}) for row in rows]
     return estimate_table(rows, _MORE_COLUMNS)
 
 

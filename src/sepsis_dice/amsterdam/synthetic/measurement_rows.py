@@ -207,7 +207,9 @@ class _Chart:
         numbers, choices = self.numbers, self.choices
         venous = numbers.some(0.04)
         numbers.add(venous, 53, item=9996, value=52, unit=173)
-        choices.add(venous, 53, item=11646, text="VEN.")
+        by_site = self.hours["style"][venous] % 10 == 0
+        choices.add(venous[~by_site], 53, item=11646, text="VEN.")
+        choices.add(venous[by_site], 53, item=7432, choice=2, text="Centrale lijn")
         for standby_or_mistyped in (0, 5):
             hour = numbers.thinned(self.gas, 0.01)
             numbers.add(hour, _BLOOD_DRAWN, item=12279, value=standby_or_mistyped, unit=191)

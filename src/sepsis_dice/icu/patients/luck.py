@@ -6,10 +6,10 @@ import numpy as np
 from scipy.special import ndtri
 
 _LEVELS = 2**16
-_NORMAL = ("severity", "momentum", "inflammation", "tone", "lung", "kidney", "liver", "brain")
-_NORMAL += ("pulse", "pressure", "lactate", "target")
-_UNIFORM = ("crisis", "test", "limit", "course", "regimen", "pump", "step", "bolus")
-_UNIFORM += ("drip", "volume", "discharge", "spare")
+_NORMAL = ["severity", "momentum", "inflammation", "tone", "lung", "kidney", "liver", "brain"]
+_NORMAL += ["pulse", "pressure", "lactate", "target"]
+_UNIFORM = ["crisis", "test", "limit", "course", "regimen", "pump", "step", "bolus"]
+_UNIFORM += ["drip", "volume", "discharge", "unused"]
 
 
 def draw_luck(key: np.ndarray, hour: np.ndarray) -> dict[str, np.ndarray]:
@@ -17,8 +17,8 @@ def draw_luck(key: np.ndarray, hour: np.ndarray) -> dict[str, np.ndarray]:
     words = (len(_NORMAL) + len(_UNIFORM)) // 4
     counter = hour.astype(np.uint64) * np.uint64(words) + np.arange(words, dtype=np.uint64)[:, None]
     # Each 64-bit word gives four draws.
-    levels = _splitmix(key, counter).view(np.uint16).reshape(words, -1, 4)
-    levels = levels.transpose(0, 2, 1).reshape(4 * words, -1)
+    quarters = _splitmix(key, counter).view(np.uint16).reshape(words, -1, 4)
+    levels = quarters.transpose(0, 2, 1).reshape(4 * words, -1)
     normal = _normal_quantiles().take(levels[: len(_NORMAL)])
     uniform = (levels[len(_NORMAL) :] + np.float32(0.5)) / _LEVELS
     return dict(zip(_NORMAL + _UNIFORM, [*normal, *uniform], strict=True))

@@ -12,14 +12,14 @@ from sepsis_dice.icu.patients.state import FULL_CARE, NEVER, ORGANS, Patients, t
 from sepsis_dice.icu.patients.steroid import give_steroid
 
 # What the log keeps of each hour.
-LOGGED = ("stay", "hour", "severity", "inflammation", *ORGANS, "exposure", "pulse", "pressure")
-LOGGED += ("ventilated", "gas", "worry", "limit", "noradrenaline", "drip", "fluid", "regimen")
-LOGGED += ("dose", "bolus", "limit_set", "leaves", "dies")
+LOGGED = ["stay", "hour", "severity", "inflammation", *ORGANS, "exposure", "pulse", "pressure"]
+LOGGED += ["ventilated", "gas", "worry", "limit", "noradrenaline", "drip", "fluid", "regimen"]
+LOGGED += ["dose", "bolus", "limit_set", "leaves", "dies"]
 
 # AmsterdamUMCdb's admissions by age group.
 _AGES = {30: 2551, 45: 2177, 55: 3952, 65: 6091, 75: 6074, 85: 2261}
-_AT_ZERO = ("momentum", "filling", "exposure", "hazard", "gas", "worry", "earlier", "target")
-_AT_ZERO += ("bolus", "noradrenaline", "drip", "fluid", "dose", "weathered")
+_AT_ZERO = ["momentum", "filling", "exposure", "hazard", "gas", "worry", "earlier", "target"]
+_AT_ZERO += ["bolus", "noradrenaline", "drip", "fluid", "dose", "weathered"]
 
 
 def admit(settings: SyntheticSettings, rng: np.random.Generator) -> Patients:
