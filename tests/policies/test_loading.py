@@ -10,6 +10,7 @@ import pytest
 from sepsis_dice import load_policy
 from sepsis_dice.actions import action_table
 from sepsis_dice.errors import InputError
+from sepsis_dice.policies.domain import Domain
 
 # Written by version 0.1, from a made-up table in which the drug helps women and harms men.
 RELEASE = Path(__file__).parent / "release"
@@ -91,6 +92,15 @@ def test_a_row_far_outside_the_training_data_is_left_to_the_clinicians(
     assert column.lower() in caplog.text
 
 
+def test_rows_like_the_training_rows_are_inside_however_many_and_skewed_the_features():
+    rng = np.random.default_rng(0)
+    values = rng.lognormal(size=(2000, 300))
+    values[rng.random(values.shape) < np.linspace(0, 0.99, 300)] = np.nan
+    rows = pl.DataFrame(values).rename(lambda name: f"x_{name}")
+    domain = Domain.fit(rows[:500].with_row_index("episode"), rows.columns, closed=[])
+    assert domain.outside(rows[500:]).mean() < 0.03
+
+
 def test_a_row_of_empty_cells_is_left_to_the_clinicians(results, theirs):
     empty = theirs.head(1).copy()
     empty[theirs.columns.difference(["Stay", "Day"])] = np.nan
@@ -140,6 +150,6 @@ def test_policies_of_the_first_release_load_and_read_female_as_female(name, as_r
 def test_a_release_folder_with_its_cohort_knows_an_unknown_label(tmp_path):
     folder = shutil.copytree(RELEASE, tmp_path / "results")
     train = {"x_sex": ["female", "male"], "x_severity": [-2.0, 2], "x_shock": [0.0, 1]}
-    pl.DataFrame(train | {"split": "train"}).write_parquet(folder / "cohort/steps.parquet")
+    pl.DataFrame(train | {"split": "train", "episode": [0, 1]}).write_parquet(folder / "cohort/steps.parquet")
     rows = pl.DataFrame({"sex": ["F", "Male"], "severity": 1.0, "shock": 1})
     assert np.isnan(load_policy(folder)(rows)[:, 0]).tolist() == [True, False]

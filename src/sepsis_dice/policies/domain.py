@@ -9,7 +9,10 @@ import polars as pl
 
 from sepsis_dice.cohort.encoding import holds_numbers, is_missing, labels, require_features
 
-_MARGIN = 0.25  # beyond the training extreme, as a share of its distance from the median
+# A limit lies beyond the training extreme by a share of its distance from the median, and by a
+# multiple of its lead over the tenth stay, which is long where values are skewed or few.
+_MARGIN, _LEADS, _TAIL = 0.4, 3, 10
+_SPANS = 5
 
 
 @dataclass(frozen=True)
@@ -22,14 +25,13 @@ class Domain:
     @classmethod
     def fit(cls, train: pl.DataFrame, features: Sequence[str], closed: Sequence[str]) -> Self:
         """A new label puts a row outside only in the `closed` features."""
-        limits, known = {}, {}
-        for values in train.select(features):
-            if not holds_numbers(values):
-                if values.name in closed:
-                    known[values.name] = labels(values).drop_nulls().unique().sort().to_list()
-            elif len(given := values.filter(~is_missing(values)).cast(pl.Float64)):
-                low, middle, high = np.quantile(given.to_numpy(), [0, 0.5, 1]).tolist()
-                limits[values.name] = [end + _MARGIN * (end - middle) for end in (low, high)]
+        numbers = [name for name in features if holds_numbers(train[name])]
+        known = {
+            name: labels(train[name]).drop_nulls().unique().sort().to_list()
+            for name in features
+            if name in closed and name not in numbers
+        }
+        limits = _limits(train, numbers)
         most_empty = (1 + _empty_share(train, features).max()) / 2
         return cls(list(features), limits, known, float(most_empty))
 
@@ -37,7 +39,10 @@ class Domain:
     def of_encoding(cls, encoding: pl.DataFrame) -> Self:
         """A rougher one, where only the quantiles that an encoding keeps are left of the rows."""
         values = encoding.filter(kind="value").select("feature", "low", "high").rows()
-        limits = {name: [2 * low - high, 2 * high - low] for name, low, high in values}
+        limits = {
+            name: [low - _SPANS * (high - low), high + _SPANS * (high - low)]
+            for name, low, high in values
+        }
         return cls(encoding["feature"].unique(maintain_order=True).to_list(), limits, {}, 1.0)
 
     def of(self, features: Sequence[str]) -> Self:
@@ -59,6 +64,21 @@ class Domain:
 
     def outside(self, rows: pl.DataFrame) -> np.ndarray:
         return np.any([np.zeros(len(rows), bool), *self.strays(rows).values()], axis=0)
+
+
+def _limits(train: pl.DataFrame, numbers: Sequence[str]) -> dict[str, list[float]]:
+    values = train.select("episode", pl.col(numbers).cast(pl.Float64).fill_nan(None))
+    lowest, highest = values.group_by("episode").min(), values.group_by("episode").max()
+    limits = {}
+    for name in numbers:
+        tails = lowest[name].drop_nulls().sort(), highest[name].drop_nulls().sort(descending=True)
+        if len(tails[0]) >= _TAIL:
+            middle = values[name].median()
+            limits[name] = [
+                tail[0] + _MARGIN * (tail[0] - middle) + _LEADS * (tail[0] - tail[_TAIL - 1])
+                for tail in tails
+            ]
+    return limits
 
 
 def _empty_share(rows: pl.DataFrame, features: Sequence[str]) -> np.ndarray:

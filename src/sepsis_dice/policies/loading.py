@@ -16,6 +16,7 @@ from sepsis_dice.cohort.conditions import Condition
 from sepsis_dice.cohort.encoding import require_features
 from sepsis_dice.cohort.new_rows import Features, read_new_rows
 from sepsis_dice.errors import InputError
+from sepsis_dice.files.names import listed
 from sepsis_dice.policies.catalogue import THESIS_POLICIES, Catalogue
 from sepsis_dice.policies.domain import Domain
 from sepsis_dice.policies.learned import LearnedPolicy
@@ -48,16 +49,15 @@ class SavedPolicy:
     def __call__(self, rows: pl.DataFrame) -> np.ndarray:
         require_features(rows.columns, list(self.features))
         chances = np.array(self.policy(rows), dtype=float)
-        for cause, outside in (self.domain.strays(rows) if self.domain else {}).items():
+        if strays := self.domain.strays(rows) if self.domain else {}:
+            outside = np.any(list(strays.values()), axis=0)
             chances[outside] = np.nan
-            if cause not in self._told:
-                self._told.add(cause)
+            if strays.keys() - self._told:
+                self._told.update(strays)
+                causes = listed(sorted(strays, key=lambda cause: -strays[cause].sum()), most=5)
                 logger.warning(
-                    "%s of %s rows are left to the clinicians, as training saw nothing like "
-                    "their %s.",
-                    outside.sum(),
-                    len(rows),
-                    cause,
+                    f"Left to the clinicians: {outside.sum():,} of {len(rows):,} rows, which are "
+                    f"unlike any training row in {causes}."
                 )
         return chances
 
@@ -145,7 +145,9 @@ def _of_thesis(folder: Path, name: str) -> SavedPolicy:
         policy, encoding = (lambda rows: by_state[clustering.states(rows)]), clustering.encoding
     features = _encoded(encoding, encoding["feature"].unique(maintain_order=True).to_list())
     if (steps := folder / "cohort/steps.parquet").is_file():
-        train = pl.scan_parquet(steps, glob=False).filter(split="train").select(list(features))
+        train = (
+            pl.scan_parquet(steps, glob=False).filter(split="train").select("episode", *features)
+        )
         domain = Domain.fit(train.collect(), list(features), closed=list(features))
     else:
         domain = Domain.of_encoding(encoding)
