@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from sepsis_dice.policies.terms import forward_selection
+
 _LEAST_VARIANCE = 1e-4  # of a standardised feature: below it, nothing new is left
 
 
@@ -17,18 +19,6 @@ def summary_matrix(features: np.ndarray, targets: np.ndarray, size: int) -> np.n
     useful = variances > _LEAST_VARIANCE
     components = directions[:, useful] / np.sqrt(variances[useful])
     scaled = targets / np.maximum(targets.std(axis=0), _LEAST_VARIANCE)
-    chosen = _forward_selection(covariance, centred.T @ scaled / len(centred), size - size // 2)
+    basis = np.column_stack([np.ones(len(centred)), centred])
+    chosen = forward_selection(basis, scaled, size - size // 2)[1:] - 1
     return np.hstack([components, np.eye(width)[:, chosen]]).astype(np.float32)
-
-
-def _forward_selection(covariance: np.ndarray, cross: np.ndarray, count: int) -> list[int]:
-    """Take the feature that explains most of the targets, remove it from the rest, and repeat."""
-    chosen: list[int] = []
-    while len(chosen) < count and (left := covariance.diagonal() > _LEAST_VARIANCE).any():
-        explained = (cross[left] ** 2).sum(axis=1) / covariance.diagonal()[left]
-        best = int(np.flatnonzero(left)[explained.argmax()])
-        slope = covariance[:, best] / covariance[best, best]
-        cross = cross - np.outer(slope, cross[best])
-        covariance = covariance - np.outer(slope, covariance[best])
-        chosen.append(best)
-    return chosen
