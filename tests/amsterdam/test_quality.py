@@ -39,7 +39,7 @@ def test_the_real_row_counts_bring_the_published_figures(icu):
         (50, 30.2),
         (3, 3_051),
     ]
-    shown = texts(data_quality(quality))
+    shown = texts(data_quality(quality, cohort.flow))
     assert "977,625,612" in shown
     assert "Concepts without a usable row" in shown and "abp_systolic" in shown
     assert "<10 (<10 lost)" in shown and "hidden" in shown

@@ -96,3 +96,18 @@ def test_tied_doses_and_set_edges():
 def test_faulty_settings(given, message):
     with pytest.raises(InputError, match=message):
         _ = validated(AmsterdamConfig, given).studied
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "concepts: {milrinone: {kind: rate}}",
+        "drugs: {milrinone: {kind: rate, items: {1: {name: Milrinon}}}}",
+    ],
+)
+def test_a_treatment_from_a_users_own_concept(tmp_path, text):
+    (tmp_path / "mine.yaml").write_text(text)
+    given = {"treatment": {"drugs": ["milrinone"], "levels": 3}}
+    given |= {"cohort": {"concepts": str(tmp_path / "mine.yaml")}}
+    chosen = validated(AmsterdamConfig, given).studied
+    assert (chosen.dosing, chosen.n_actions, chosen.step_hours) == ("titrated", 3, 4)

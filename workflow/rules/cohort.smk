@@ -2,10 +2,11 @@
 
 if SETTINGS.source_kind != "table":
     STUDY_TARGETS += ["results/figures/data_quality.png"]
-    # Memory follows the number of days, of which a synthetic extract has many for its size.
-    COHORT_MB = 2000 if SETTINGS.raw else 1000 + SETTINGS.synthetic.stays // 20
-
     TREATMENT = or_exit(getattr, SETTINGS, "studied")
+    # Memory follows the number of decisions. The events wait on disk.
+    COHORT_MB = 4000 if SETTINGS.raw else 1200 + SETTINGS.synthetic.stays // 20
+    if TREATMENT.step_hours < 12 and not TREATMENT.hours:
+        COHORT_MB *= 12 // TREATMENT.step_hours
 
     rule build_cohort:
         """Score SOFA, find Sepsis-3, and cut each septic stay into decisions."""
@@ -22,7 +23,7 @@ if SETTINGS.source_kind != "table":
             ENV
         threads: 2
         resources:
-            mem_mb=scaled(COHORT_MB * max(1, 12 // TREATMENT.step_hours), 0.8),
+            mem_mb=scaled(COHORT_MB),
             runtime=scaled(10, per_input_mb=0.005),
         params:
             settings={**plain(SETTINGS.cohort), "include": None},
@@ -34,6 +35,7 @@ if SETTINGS.source_kind != "table":
         """Draw what became of the extract's rows and stays."""
         input:
             quality="results/cohort/quality.parquet",
+            flow="results/cohort/flow.parquet",
         output:
             figure=report(
                 "results/figures/data_quality.png",

@@ -4,7 +4,7 @@ from sepsis_dice.amsterdam import source as amsterdam
 from sepsis_dice.amsterdam.records import read_manifest
 from sepsis_dice.icu.cohort import build_cohort
 from sepsis_dice.icu.quality import quality_table, warn_about_gaps
-from sepsis_dice.icu.reading.parquet import writing
+from sepsis_dice.icu.reading.parquet import write_frame, writing
 from sepsis_dice.icu.settings import CohortSettings
 from sepsis_dice.icu.treatment import Treatment
 from sepsis_dice.job import job
@@ -27,6 +27,4 @@ with job(snakemake) as output:
     quality = quality_table(cohort, source, manifest["rows"])
     tables = {output.stays: cohort.stays, output.flow: cohort.flow, output.quality: quality}
     for path, table in tables.items():
-        with writing(path):
-            # Polars' own writer reports a full disk as a malformed file.
-            table.write_parquet(path, use_pyarrow=True)
+        write_frame(table, Path(path))

@@ -5,5 +5,6 @@ from sepsis_dice.figures.style import save
 from sepsis_dice.job import job
 
 with job(snakemake) as output:
-    figure = data_quality(pl.read_parquet(snakemake.input.quality))
+    quality, flow = map(pl.read_parquet, (snakemake.input.quality, snakemake.input.flow))
+    figure = data_quality(quality, flow)
     save(figure, output.figure, snakemake.params.source)

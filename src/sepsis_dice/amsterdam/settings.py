@@ -1,15 +1,25 @@
 """The config's sections about an extract."""
 
+from pathlib import Path
 from typing import Any
 
 from pydantic import Field, field_validator
 
 from sepsis_dice.amsterdam.concepts import load_concepts
-from sepsis_dice.icu.concepts import shared_concepts
+from sepsis_dice.files.settings import read_settings
+from sepsis_dice.icu.concepts import Concept, shared_concepts
 from sepsis_dice.icu.patients.settings import SyntheticSettings
 from sepsis_dice.icu.settings import CohortSettings
 from sepsis_dice.icu.treatment import OwnTreatment, Treatment, treatment_of
 from sepsis_dice.section import Section, validated
+
+
+def _added_concepts(path: str) -> dict[str, Concept]:
+    """A file lists its concepts apart, in the shared form, or else with AmsterdamUMCdb's items."""
+    listed = read_settings(Path(path).expanduser()).get("concepts")
+    if isinstance(listed, dict):
+        return {name: validated(Concept, entry) for name, entry in listed.items()}
+    return load_concepts(path).shared()
 
 
 class AmsterdamConfig(Section):
@@ -36,5 +46,5 @@ class AmsterdamConfig(Section):
         concepts = shared_concepts()
         named = self.treatment.drugs if isinstance(self.treatment, OwnTreatment) else []
         if self.cohort.concepts and not set(named) <= set(concepts):
-            concepts = concepts | load_concepts(self.cohort.concepts).shared()
+            concepts = concepts | _added_concepts(self.cohort.concepts)
         return treatment_of(self.treatment, self.cohort, concepts)

@@ -23,7 +23,9 @@ _COUNT_PEOPLE = ("admissions", "visit_occurrence", "person", "death", "icustays"
 _BARS = 16
 
 
-def data_quality(quality: pl.DataFrame) -> Figure:
+def data_quality(quality: pl.DataFrame, flow: pl.DataFrame) -> Figure:
+    """`flow` is the report's own, so that no hidden count can be had by comparing the two."""
+
     def section(name: str) -> pl.DataFrame:
         return quality.filter(section=name).pivot("measure", index="name", values="value")
 
@@ -32,7 +34,7 @@ def data_quality(quality: pl.DataFrame) -> Figure:
     _rows_read(axes[0, 0], concepts)
     _rows_dropped(axes[0, 1], concepts)
     _missing(axes[0, 2], section("missing"))
-    _flow(axes[1, 0], section("flow"))
+    _flow(axes[1, 0], flow)
     _doses(axes[1, 1], section("dose"))
     _notes(axes[1, 2], quality, concepts)
     return figure
@@ -83,7 +85,6 @@ def _missing(axes: Axes, missing: pl.DataFrame) -> None:
 
 
 def _flow(axes: Axes, flow: pl.DataFrame) -> None:
-    flow = flow.select(pl.col("stays", "remaining").cast(pl.Int64), reason="name")
     shown = printable_flow(flow)
     first, *losses = shown.rows(named=True)
     labels = [first["remaining"], *(f"{row['remaining']} ({row['stays']} lost)" for row in losses)]

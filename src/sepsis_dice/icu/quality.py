@@ -23,8 +23,9 @@ def quality_table(cohort: Cohort, source: Source, file_rows: Mapping[str, int]) 
     units = sorted(source.tally.units.items())
     rows += [("unknown unit", name, unit, count) for (name, unit), count in units]
     rows += [
-        ("missing", name, "share of decisions", count / len(cohort.stays))
-        for name, count in cohort.stays.select("^x_.*$").null_count().row(0, named=True).items()
+        ("missing", column.name, "share of decisions", column.null_count() / len(column))
+        for column in cohort.stays
+        if column.name.startswith("x_")
     ]
     for reason, stays, remaining in cohort.flow.iter_rows():
         rows += [("flow", reason, "stays", stays), ("flow", reason, "remaining", remaining)]

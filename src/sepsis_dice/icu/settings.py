@@ -49,7 +49,7 @@ class CohortSettings(Section):
     )
     medium_care: bool = Field(True, description="Keep stays spent wholly in medium care.")
     concepts: str | None = Field(
-        None, description="A YAML file of concepts that add to or amend AmsterdamUMCdb's."
+        None, description="A YAML file of concepts that add to or amend the database's own."
     )
 
     @field_validator("outcome", mode="before")

@@ -13,11 +13,14 @@ import polars as pl
 from sepsis_dice.icu import feature_sets
 
 MARGIN = 0.002  # of survival; a smaller false gain could not turn a verdict
-_Z = 2.576  # a 99% interval
+_Z = 1.96
 _FEWEST_VALUES = 50
 _LEAST_CHANCE = 0.05
 _PENALTY = 10.0
-_ROLES = (
+_SIGNS = (*feature_sets.PLACEBO_SIGNALS, "map", "vasopressor", "fluid", "urine")
+_PARTS = ("last", "mean", "sum", "change", "change_1h", "change_2h", "change_3h")
+_ADJUSTED_FOR = (
+    *(f"x_{name}_{part}" for name in _SIGNS for part in _PARTS),
     *(feature_sets.SOFA, feature_sets.SHOCK, feature_sets.VASOPRESSOR, feature_sets.AGE),
     *(feature_sets.PREVIOUS_DOSE, feature_sets.DAY, "x_treatment_limit"),
 )
@@ -43,7 +46,7 @@ def placebo_check(
     seems = (
         "On signs and samples from before each dose, which it cannot have changed, the policy "
         f"seems to gain {100 * gain.value:+.1f} points of survival "
-        f"(99% interval {lower:+.1f} to {upper:+.1f})."
+        f"(95% interval {lower:+.1f} to {upper:+.1f})."
     )
     meaning = (
         "That is within what chance or a negligible bias would give."
@@ -87,8 +90,8 @@ def _unseen_prognosis(rows: pl.DataFrame) -> np.ndarray | None:
     ]
     if not signals:
         return None
-    known = (f"x_{name}_{part}" for name in signals for part in ("last", "mean", "change"))
-    state = _standardised(rows.select(c for c in (*_ROLES, *known) if c in rows.columns))
+    present = {column.name for column in rows if column.count()}
+    state = _standardised(rows.select(name for name in _ADJUSTED_FOR if name in present))
     state = np.column_stack([np.ones(len(rows)), state])
     unseen = np.zeros((len(rows), len(signals)))
     for column, name in enumerate(signals):

@@ -1,0 +1,77 @@
+"""A useless drug in an ICU that reacts by the hour: what each cut makes of it."""
+
+import numpy as np
+import polars as pl
+import pytest
+from sklearn.linear_model import LogisticRegression
+
+from benchmarks.reacting_icu import decisions, reacting_icu
+from sepsis_dice.study.placebo import placebo_check, placebo_gain
+
+
+def untreated(source, cut):
+    """The decisions off steroid, with the chances of a start by a plain logistic regression."""
+    rows = decisions(source, cut=cut).with_columns(
+        survived=pl.col("reward").sum().over("episode"), action=pl.col("action").clip(0, 1)
+    )
+    signs = rows.select("^x_(heart_rate|abp_mean|lactate|vasopressor)_.*$", "x_day")
+    signs = signs.select(((pl.all() - pl.all().mean()) / pl.all().std()).fill_nan(0).fill_null(0))
+    off = (rows["x_previous_dose"] == 0).to_numpy()
+    behaviour = np.full((len(rows), 2), 0.5)
+    inputs = signs.to_numpy()[off]
+    behaviour[off] = (
+        LogisticRegression().fit(inputs, rows["action"].filter(off)).predict_proba(inputs)
+    )
+    never = np.where(off[:, None], [1.0, 0.0], np.nan)
+    return rows, behaviour, never
+
+
+@pytest.fixture(scope="module")
+def cuts():
+    source = reacting_icu(4000, seed=0)
+    return {cut: untreated(source, cut) for cut in ("matched", "thesis")}
+
+
+def effect_of_starting(rows, behaviour, never):
+    """On survival, by the partially linear estimator, in standard errors."""
+    off = ~np.isnan(never[:, 0])
+    surprise, chance = (rows["action"].to_numpy() - behaviour[:, 1])[off], behaviour[off, 1]
+    survived = rows["survived"].to_numpy()[off]
+    terms = surprise * (survived - np.polyval(np.polyfit(chance, survived, 3), chance))
+    return terms.sum() / np.linalg.norm(np.bincount(rows["episode"].to_numpy()[off], terms))
+
+
+def test_only_the_thesis_cut_makes_starting_look_harmful(cuts):
+    assert abs(effect_of_starting(*cuts["matched"])) < 2.5
+    assert effect_of_starting(*cuts["thesis"]) < -4
+
+
+def test_the_placebo_test_tells_the_cuts_apart(cuts):
+    assert placebo_check(*cuts["matched"])["passed"]
+    check = placebo_check(*cuts["thesis"])
+    assert not check["passed"]
+    assert "differed already" in check["detail"]
+
+
+def test_it_fails_where_clinicians_see_what_the_chart_does_not_yet_show(cuts):
+    rows, behaviour, never = cuts["matched"]
+    pending = rows["placebo_lactate"].fill_null(-9).to_numpy()
+    luck = np.random.default_rng(0).random(len(rows))
+    rows = rows.with_columns(
+        action=pl.col("action") | pl.Series((pending > 1) & (luck < 0.7)).cast(int)
+    )
+    assert not placebo_check(rows, behaviour, never)["passed"]
+
+
+def test_the_gain_is_against_the_other_policy(cuts):
+    rows, behaviour, never = cuts["thesis"]
+    clinicians = np.full_like(never, np.nan)
+    assert placebo_gain(rows, behaviour, never, never) == (0, 0)
+    assert placebo_gain(rows, behaviour, clinicians, never).value == pytest.approx(
+        -placebo_gain(rows, behaviour, never).value
+    )
+
+
+def test_rows_without_such_values_get_no_test(cuts):
+    rows, behaviour, never = cuts["matched"]
+    assert placebo_check(rows.select(pl.exclude("^placebo_.*$")), behaviour, never) is None
