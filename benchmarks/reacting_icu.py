@@ -16,8 +16,7 @@ from sepsis_dice.icu.treatment import treatment_of
 CONCEPTS = ("heart_rate", "abp_mean", "lactate", "corticosteroid", "vasopressor", "fluid")
 
 
-def reacting_icu(stays, seed, sees_illness=0.0):
-    """With `sees_illness`, clinicians also go by what only a result still to come will show."""
+def reacting_icu(stays, seed):
     rng = np.random.default_rng(seed)
     stay, illness = np.arange(stays), rng.normal(0.3, 0.8, stays)
     left, died = np.full(stays, 400 * HOUR), np.zeros(stays, bool)
@@ -36,7 +35,7 @@ def reacting_icu(stays, seed, sees_illness=0.0):
             rows("abp_mean", everyone, time=now, known=now, value=75 - 10 * pressure),
             rows("lactate", (stay + hour) % 4 == 0, time=now, known=now + 3 * HOUR, value=lactate),
         ]
-        worry, luck = (pulse + pressure) / 2 + sees_illness * illness, rng.random((3, count))
+        worry, luck = (pulse + pressure) / 2, rng.random((3, count))
         starts = (due < hour) & (luck[0] < 0.06 * expit(2.5 * worry - 4))
         dosed = starts | ((due == hour) & (luck[0] > 0.4 * expit(-2 * worry - 0.5)))
         due = np.where(dosed, hour + 6, due)

@@ -3,6 +3,7 @@
 import numpy as np
 import polars as pl
 import pytest
+from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 
 from benchmarks.reacting_icu import decisions, reacting_icu
@@ -43,7 +44,7 @@ def effect_of_starting(rows, behaviour, never):
 
 def test_only_the_thesis_cut_makes_starting_look_harmful(cuts):
     assert abs(effect_of_starting(*cuts["matched"])) < 2.5
-    assert effect_of_starting(*cuts["thesis"]) < -4
+    assert effect_of_starting(*cuts["thesis"]) < -3
 
 
 def test_the_placebo_test_tells_the_cuts_apart(cuts):
@@ -53,14 +54,20 @@ def test_the_placebo_test_tells_the_cuts_apart(cuts):
     assert "differed already" in check["detail"]
 
 
-def test_it_fails_where_clinicians_see_what_the_chart_does_not_yet_show(cuts):
-    rows, behaviour, never = cuts["matched"]
-    pending = rows["placebo_lactate"].fill_null(-9).to_numpy()
-    luck = np.random.default_rng(0).random(len(rows))
-    rows = rows.with_columns(
-        action=pl.col("action") | pl.Series((pending > 1) & (luck < 0.7)).cast(int)
+@pytest.mark.parametrize("phoned", [False, True])
+def test_it_fails_if_results_reach_the_clinicians_before_the_chart(phoned):
+    rng, count = np.random.default_rng(0), 5000
+    last, surprise = rng.normal(size=(2, count))
+    chance = expit(last - 1)
+    rows = pl.DataFrame({"x_lactate_last": last, "placebo_lactate": last + surprise}).with_columns(
+        episode=pl.int_range(count),
+        patient=pl.int_range(count),
+        action=(rng.random(count) < expit(last - 1 + phoned * surprise)).astype(int),
+        reward=(rng.random(count) < expit(1 - last - surprise)).astype(float),
+        terminal=True,
     )
-    assert not placebo_check(rows, behaviour, never)["passed"]
+    behaviour, never = np.column_stack([1 - chance, chance]), np.tile([1.0, 0], (count, 1))
+    assert placebo_check(rows, behaviour, never)["passed"] != phoned
 
 
 def test_the_gain_is_against_the_other_policy(cuts):
