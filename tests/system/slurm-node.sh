@@ -49,7 +49,7 @@ SchedulerParameters=batch_sched_delay=0
 EnforcePartLimits=ALL
 ReturnToService=2
 KillWait=2
-NodeName=localhost NodeAddr=127.0.0.1 CPUs=$(nproc) RealMemory=$(awk '/MemTotal/ {print int($2 / 1200)}' /proc/meminfo)
+NodeName=localhost NodeAddr=127.0.0.1 CPUs=$(nproc --all) RealMemory=$(awk '/MemTotal/ {print int($2 / 1200)}' /proc/meminfo)
 PartitionName=main Nodes=localhost Default=YES MaxTime=INFINITE State=UP
 CONF
 echo CgroupPlugin=cgroup/v1 >/etc/slurm/cgroup.conf
