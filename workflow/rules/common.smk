@@ -9,7 +9,7 @@ from sepsis_dice.config import load_config
 from sepsis_dice.errors import InputError
 from sepsis_dice.files.settings import read_settings
 from sepsis_dice.pipeline import folder, source
-from sepsis_dice.pipeline.code_hash import code_hash
+from sepsis_dice.pipeline.code_hash import code_hash, remembering
 from sepsis_dice.pipeline.launcher import split_lists, workflow_root
 
 
@@ -64,13 +64,13 @@ def stage_files():
 
 def add_rerun_params():
     """Rerun a rule when its script or code that it imports changes, and the cohort with its data."""
-    for each in workflow.rules:
-        if each.name in FOREIGN_RULES:
-            continue
-        if each.script:
-            each.set_params(code=code_hash(RULES / each.script))
-        if makes_cohort(each):
-            each.set_params(source_files=source.source_stamp(SETTINGS))
+    ours = [each for each in workflow.rules if each.name not in FOREIGN_RULES]
+    with remembering(folder.STATE / "outlines.json"):
+        for each in ours:
+            if each.script:
+                each.set_params(code=code_hash(RULES / each.script))
+    for each in filter(makes_cohort, ours):
+        each.set_params(source_files=source.source_stamp(SETTINGS))
 
 
 def refuse_lost_settings():

@@ -58,10 +58,10 @@ def is_source_free(each):
 
 
 def makers(target):
+    if workflow.is_rule(target):
+        return [workflow.get_rule(target)]
     path = os.path.relpath(target)
-    return [
-        each for each in workflow.rules if each.name == target or each.is_producer(path)
-    ]
+    return [each for each in workflow.rules if each.is_producer(path)]
 
 
 def targets_need_source():
