@@ -141,7 +141,7 @@ def test_the_logs_own_weights_balance_the_flow_and_others_do_not(fits):
     assert not flow_imbalance(fits.on_features, 5.0 * fits.data.terminal)[1]
 
 
-def test_a_policy_that_never_reaches_a_logged_ending_fails_with_the_reason():
+def test_a_policy_that_never_reaches_a_logged_ending_is_not_evaluable():
     count = 600
     frame = pl.DataFrame({"episode": np.arange(count) // 3, "step": np.arange(count) % 3})
     frame = frame.with_columns(
@@ -152,10 +152,13 @@ def test_a_policy_that_never_reaches_a_logged_ending_fails_with_the_reason():
         pi_0=1.0,
         pi_1=0.0,
     )
-    result = evaluate(frame, estimators=list(NEURAL))
-    assert [entry["value"] for entry in result["estimates"]] == [None] * 3
-    assert result["verdict"] == "not evaluable"
-    assert "no logged ending" in result["reason"]
+    for name in NEURAL:
+        result = evaluate(frame, estimators=name)
+        assert (result["verdict"], result["unsupported"]) == (
+            "not evaluable",
+            pytest.approx(1, abs=0.02),
+        )
+        assert "too little overlap" in result["reason"]
 
 
 def test_padding_with_an_absorbing_row_changes_nothing():

@@ -106,8 +106,12 @@ class Comparison:
     def difference(self) -> Estimate | None:
         if self.policy.estimate is None or self.against.estimate is None:
             return None
-        margin = self.policy.deferral_margin() + self.against.deferral_margin()
-        return self.policy.estimate.minus(self.against.estimate).widened(margin, margin)
+        difference = self.policy.estimate.minus(self.against.estimate)
+        return difference.widened(self.deferral_margin, self.deferral_margin)
+
+    @cached_property
+    def deferral_margin(self) -> float:
+        return self.policy.deferral_margin() + self.against.deferral_margin()
 
     def on(self, log: Log) -> "Comparison":
         """The same question, asked of a part of the records."""

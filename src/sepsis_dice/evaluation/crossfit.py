@@ -7,7 +7,7 @@ hardly matters.
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from typing import TypeVar
 
 import numpy as np
@@ -18,7 +18,7 @@ from sepsis_dice.evaluation.transitions import FEWEST_UNITS_TO_SPLIT
 
 _MOST_REPEATS = 4
 _REPEATED_ROWS = 50_000  # Fits on more rows vary too little with the split to need repeats.
-_REPEATED_WORK = 4e9  # rows × (columns² or its like), beyond which repeats would take too long
+_REPEATED_WORK = 2e9  # rows × (columns² or its like), beyond which repeats would take too long
 _LARGE_ROWS = 100_000
 
 Fitted = TypeVar("Fitted")
@@ -80,9 +80,12 @@ def _deal(rows: Rows, seed: int, blocks: int, repeats: int) -> list[Fold]:
     ]
 
 
+_thread_pools = cache(ThreadpoolController)
+
+
 def for_each(fit: Callable[[Item], Fitted], items: Sequence[Item]) -> Iterator[Fitted]:
     """Side by side, on one thread each, so that results do not depend on the number of cores."""
-    pools = ThreadpoolController()
+    pools = _thread_pools()
     threads = max((pool["num_threads"] for pool in pools.select(user_api="blas").info()), default=1)
     with pools.limit(limits=1), ThreadPoolExecutor(min(threads, 8)) as workers:
         yield from workers.map(fit, items)

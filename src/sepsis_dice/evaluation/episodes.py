@@ -61,7 +61,7 @@ def to_transitions(frame: pl.DataFrame, n_actions: int | None = None) -> Transit
     episode, ends = (np.cumsum(first) - 1)[row], terminal[source]
     start_unit = _in_order_of_appearance(unit[order[start_row]])
     return Transitions(
-        policy=policy if n_actions else policy.take(order, axis=0),
+        policy=policy if n_actions else np.ascontiguousarray(policy[order]),
         row=row,
         action=action[source],
         reward=reward[source],
@@ -69,7 +69,7 @@ def to_transitions(frame: pl.DataFrame, n_actions: int | None = None) -> Transit
         next_row=row + ~ends,
         start_row=start_row,
         state=None if state is None else _in_order_of_appearance(state[order]),
-        features=None if features is None else features.take(order, axis=0),
+        features=None if features is None else features.T.take(order, axis=1).T,
         unit=start_unit[episode],
         start_unit=start_unit,
         episode=episode,
@@ -194,11 +194,11 @@ def _finite(frame: pl.DataFrame, name: str, needed: np.ndarray) -> np.ndarray:
     return np.where(needed, values, 0.0)
 
 
-def read_policy(frame: pl.DataFrame) -> np.ndarray:
+def read_policy(frame: pl.DataFrame, prefix: str = "pi_") -> np.ndarray:
     """The columns `pi_*` as (rows, actions). A row that is wholly empty becomes NaN."""
-    n_actions = sum(bool(re.fullmatch(r"pi_\d+", name)) for name in frame.columns)
-    check_limit("The table", n_actions, "actions (columns pi_*)", MAX_ACTIONS)
-    names = [f"pi_{action}" for action in range(n_actions)]
+    n_actions = sum(bool(re.fullmatch(rf"{re.escape(prefix)}\d+", name)) for name in frame.columns)
+    check_limit("The table", n_actions, f"actions (columns {prefix}*)", MAX_ACTIONS)
+    names = [f"{prefix}{action}" for action in range(max(n_actions, 1))]
     require_columns(frame.columns, names)
     policy = _matrix([numbers(frame, name) for name in names])
     if not policy.min() >= 0:
@@ -211,7 +211,7 @@ def read_policy(frame: pl.DataFrame) -> np.ndarray:
     wrong = np.flatnonzero(np.abs(total - 1) > 1e-6 + min(5e-5 * n_actions, 2e-3))
     if len(wrong):
         raise InputError(
-            f"Columns 'pi_0' to {names[-1]!r}, row {wrong[0] + 1}: the probabilities sum to "
+            f"Columns {names[0]!r} to {names[-1]!r}, row {wrong[0] + 1}: the probabilities sum to "
             f"{total[wrong[0]]:.6g}, not 1."
         )
     policy /= total[:, None]
@@ -220,7 +220,7 @@ def read_policy(frame: pl.DataFrame) -> np.ndarray:
 
 def _actions(frame: pl.DataFrame, decided: np.ndarray, n_actions: int) -> np.ndarray:
     action = whole_numbers(frame, "action").fill_null(-1).to_numpy()
-    expected = f"an action from 0 to {n_actions - 1}, as the columns pi_* give"
+    expected = f"an action from 0 to {n_actions - 1}"
     refuse(frame["action"], ((action < 0) | (action >= n_actions)) & decided, expected)
     return np.where(decided, action, 0)
 
@@ -238,11 +238,12 @@ def _behavior(frame: pl.DataFrame, decided: np.ndarray) -> np.ndarray | None:
 def _features(frame: pl.DataFrame) -> tuple[np.ndarray | None, tuple[str, ...], tuple[int, ...]]:
     """Numbers as they are and labels as codes, with NaN for missing; names; which are labels."""
     names = sorted(name for name in frame.columns if name.startswith("x_"))
-    columns, labelled, width = [feature(frame, name) for name in names], [], len(names)
-    for index, (name, values) in enumerate(zip(names, columns, strict=True)):
+    columns, labelled, width = [frame[name] for name in names], [], len(names)
+    for index, name in enumerate(names):
+        values = columns[index] = (
+            frame[name] if frame[name].dtype.is_float() else feature(frame, name)
+        )
         if values.dtype.is_numeric():
-            huge = values.cast(pl.Float64).fill_nan(None).abs() > FLOAT32_MAX
-            refuse(frame[name], huge, "a finite number or an empty cell")
             continue
         columns[index] = label_codes(values)
         count = columns[index].drop_nulls().n_unique()
@@ -251,9 +252,15 @@ def _features(frame: pl.DataFrame) -> tuple[np.ndarray | None, tuple[str, ...], 
         width += count - 1
     check_limit("The table", width, "features, counting each text label", MAX_COLUMNS)
     check_limit("The table", width * frame.height, "feature values", MAX_CELLS)
-    return _matrix(columns) if names else None, tuple(names), tuple(labelled)
+    if not names:
+        return None, (), ()
+    features = _matrix(columns)
+    for index in np.flatnonzero(np.fmax.reduce(np.abs(features), axis=0) > FLOAT32_MAX):
+        huge = np.abs(features[:, index]) > FLOAT32_MAX
+        refuse(frame[names[index]], huge, "a finite number or an empty cell")
+    return features, tuple(names), tuple(labelled)
 
 
 def _matrix(columns: list[pl.Series]) -> np.ndarray:
-    floats = {str(index): column.cast(pl.Float64) for index, column in enumerate(columns)}
-    return pl.DataFrame(floats).to_numpy(order="c", writable=True)
+    frame = pl.DataFrame({str(index): column for index, column in enumerate(columns)})
+    return frame.cast(pl.Float64).to_numpy(order="fortran", writable=True)

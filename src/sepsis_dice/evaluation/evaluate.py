@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 import polars as pl
-from scipy import special
 
 from sepsis_dice.errors import InputError
 from sepsis_dice.evaluation import result
@@ -16,8 +15,8 @@ from sepsis_dice.evaluation.comparison import Comparison, Side
 from sepsis_dice.evaluation.episodes import to_transitions
 from sepsis_dice.evaluation.estimators.registry import REGISTRY, choose
 from sepsis_dice.evaluation.fits import Fits, Log
-from sepsis_dice.evaluation.inference import Estimate
 from sepsis_dice.evaluation.settings import NEURAL, Settings
+from sepsis_dice.evaluation.subgroups import subgroup
 from sepsis_dice.evaluation.transitions import Transitions
 
 logger = logging.getLogger(__name__)
@@ -44,7 +43,10 @@ class Evaluation:
         """The result that docs/evaluate.md describes. `subgroups` are masks of the rows, read at
         each episode's first. `checks` were made elsewhere, and can withhold the verdict too."""
         comparisons = self._comparisons(policy, against, estimators)
-        parts = [self._subgroup(comparisons[0], *each) for each in (subgroups or {}).items()]
+        parts = [
+            subgroup(comparisons[0], name, np.asarray(inside, bool)[self._first_rows])
+            for name, inside in (subgroups or {}).items()
+        ]
         return result.describe(comparisons, checks) | {"subgroups": parts}
 
     def influence(
@@ -56,7 +58,9 @@ class Evaluation:
         ].difference
         ids = self.rows["patient" if "patient" in self.rows.columns else "episode"]
         influence = None if difference is None else difference.influence
-        patients = ids.gather(self._first_rows(self._log))
+        rows = np.zeros(self._log.data.n_units, int)
+        rows[self._log.data.units[1]] = self._first_rows
+        patients = ids.gather(rows)
         return pl.DataFrame(
             {"patient": patients, "influence": influence},
             schema_overrides={"influence": pl.Float64},
@@ -79,6 +83,12 @@ class Evaluation:
         error = fit.rows.td_error(fit.value) - fit.drift
         return self._by_source_row(np.where(fit.rows.decided, error, np.nan))
 
+    @property
+    def _first_rows(self) -> np.ndarray:
+        """Each episode's first row in the table."""
+        assert self._log.data.source_row is not None
+        return self._log.data.source_row[self._log.data.start_row]
+
     def _by_source_row(self, values: np.ndarray) -> np.ndarray:
         ordered = np.full((len(self.rows), *values.shape[1:]), np.nan)
         ordered[self._log.data.source_row] = values
@@ -97,39 +107,6 @@ class Evaluation:
                 f"The policy gives {policy.shape} chances, not {len(self.rows), self.n_actions}."
             )
         return self._log.under(policy)
-
-    @staticmethod
-    def _first_rows(log: Log) -> np.ndarray:
-        """A row of the table for each unit."""
-        assert log.data.source_row is not None
-        rows = np.zeros(log.data.n_units, int)
-        rows[log.data.units[1]] = log.data.source_row[log.data.start_row]
-        return rows
-
-    def _subgroup(self, comparison: Comparison, name: str, inside: np.ndarray) -> dict[str, Any]:
-        """Each side is fitted by itself, so that neither borrows the other's effect."""
-        data = self._log.data
-        assert data.source_row is not None
-        member = np.asarray(inside, bool)[data.source_row[data.start_row]]
-        unit_of_row = np.zeros(len(self.rows), int)
-        unit_of_row[data.source_row[data.start_row]] = data.units[1]
-        described: dict[str, Any] = {"name": name}
-        aligned = []
-        for side, episodes in {"inside": member, "outside": ~member}.items():
-            part = self._log.episodes(episodes)
-            difference = part and comparison.on(part).difference
-            patients = len(np.unique(data.units[1][episodes]))
-            described[side] = {"patients": patients, **result.summary(difference, self._log)}
-            if part and difference and difference.influence is not None and difference.interval():
-                units = unit_of_row[self._first_rows(part)]
-                influence = np.bincount(units, difference.influence, data.n_units)
-                aligned.append(Estimate(difference.value, influence, bias=difference.bias))
-        described["p_value"] = None
-        if len(aligned) == 2 and self.settings.intervals:
-            gap = aligned[0].minus(aligned[1])
-            z_score = abs(gap.value) / (np.hypot(gap.standard_error, gap.bias) + 1e-12)
-            described["p_value"] = float(2 * special.ndtr(-z_score))
-        return described
 
 
 def _comparisons(

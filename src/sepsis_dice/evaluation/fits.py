@@ -39,7 +39,6 @@ class Log:
             find_device(settings.device)
         self._has_states, self.has_cut_offs = data.state is not None, data.has_cut_offs
         self._policies: list[Fits] = []
-        self._parts: dict[bytes, Log] = {}
         if data.source_row is None:
             data = replace(data, source_row=np.arange(len(data.policy)))
         self.data, self.settings = looped(data) if settings.average_reward else data, settings
@@ -94,22 +93,7 @@ class Log:
 
     @cached_property
     def folded(self) -> "Log":
-        return self._part(folded(self.data, self.settings.gamma))
-
-    def episodes(self, kept: np.ndarray) -> "Log | None":
-        """These episodes alone; None if they are too few to fit, or none of them ends."""
-        data, key = self.data, kept.tobytes()
-        assert data.episode is not None
-        decisions = kept[data.episode]
-        ends = (data.terminal & decisions).any() or self.settings.gamma < 1
-        if len(np.unique(data.units[0][decisions])) < FEWEST_UNITS_TO_SPLIT or not ends:
-            return None
-        if key not in self._parts:
-            lengths = np.diff(data.start_row, append=len(data.policy))
-            self._parts[key] = self._part(data.keep_rows(np.repeat(kept, lengths)))
-        return self._parts[key]
-
-    def _part(self, data: Transitions) -> "Log":
+        data = folded(self.data, self.settings.gamma)
         return Log(data if self._has_states else replace(data, state=None), self.settings)
 
 

@@ -17,6 +17,8 @@ class Estimate:
     value: float
     influence: np.ndarray | None = None
     """Each unit's share of the error, to first order; their squares sum to the variance."""
+    scores: np.ndarray | None = None
+    """Per episode, where the value is their mean."""
     weights: np.ndarray | None = None
     """Per transition."""
     critic: "Critic | None" = None
@@ -24,6 +26,8 @@ class Estimate:
     """An interval that does not come from `influence`."""
     bias: float = 0.0
     """Its gap to the doubly robust estimate, which widens the interval."""
+    lean: float = 0.0
+    """How much further the interval reaches on one side: below if negative, else above."""
     diagnostics: dict[str, float | str | None] = field(default_factory=dict)
 
     @property
@@ -40,7 +44,8 @@ class Estimate:
         margin = special.stdtrit(len(self.influence) - 1, 0.975) * np.hypot(
             self.standard_error, self.bias
         )
-        return self.value - float(margin), self.value + float(margin)
+        lower, upper = self.value - float(margin), self.value + float(margin)
+        return lower + min(self.lean, 0), upper + max(self.lean, 0)
 
     def minus(self, other: "Estimate") -> "Estimate":
         """The difference, paired on the same units."""
@@ -50,6 +55,7 @@ class Estimate:
             self.value - other.value,
             self.influence - other.influence,
             bias=float(np.hypot(self.bias, other.bias)),
+            lean=self.lean - other.lean,
         )
 
     def sign(self) -> int:
@@ -93,7 +99,10 @@ def lagrangian(
         earned = data.sum_by_unit(weights * critic.residual, critic.start)
         size = data.starts_per_unit
     value = earned.sum() / size.sum()
-    return Estimate(float(value), (earned - value * size) / size.sum(), weights, critic)
+    scores = None
+    if data.episode is not None and not average_reward:
+        scores = critic.start + np.bincount(data.episode, weights * critic.residual, data.n_starts)
+    return Estimate(float(value), (earned - value * size) / size.sum(), scores, weights, critic)
 
 
 def return_range(data: Transitions, gamma: float, average_reward: bool) -> tuple[float, float]:

@@ -12,8 +12,12 @@ from sepsis_dice.evaluation.nuisances.basis import Basis, State
 from sepsis_dice.evaluation.nuisances.behaviour import Behaviour
 from sepsis_dice.evaluation.nuisances.boosting import Pilot
 from sepsis_dice.evaluation.nuisances.columns import DOSES, choose_columns
-from sepsis_dice.evaluation.nuisances.ridge import Moments
-from sepsis_dice.evaluation.nuisances.values import instrumented_ridge, with_prognosis
+from sepsis_dice.evaluation.nuisances.ridge import Moments, pooled
+from sepsis_dice.evaluation.nuisances.values import (
+    instrumented_ridge,
+    undersmoothed,
+    with_prognosis,
+)
 from sepsis_dice.evaluation.settings import Settings
 from sepsis_dice.evaluation.transitions import Transitions
 
@@ -34,22 +38,30 @@ class LoggedFit:
         self.columns = choose_columns(data.features, data.is_labelled, pilot)
         self._steps = inputs.step_inputs(rows)
         self._for_trees = np.column_stack(
-            [self.columns.values[:, 1:], self.columns.components[:, :4], inputs.horizon(rows)]
+            [
+                self.columns.values[:, self.columns.splittable],
+                self.columns.components[:, :4],
+                inputs.horizon(rows),
+            ]
             + [np.where(rows.step > 0, rows.action[rows.previous], -1)],
         ).astype(np.float32)
 
-        trial, trees = self._inputs(pilot[:1], pilot)[0], Pilot(self._for_trees, pilot[0])
+        trial = self._inputs(pilot[0], self.columns.pilot_moments)
+        trees = Pilot(self._for_trees, pilot[0])
         self._behaviour = Behaviour.tune(trial, pilot[0], trees)
-        _, _, error, drift = self._fit_values(trial, pilot[0])
+        _, _, error, drift = self._fit_values(trial, pilot[0], self.columns.pilot_moments)
         self._drift_trees = trees.tune("regression", error, drift)
 
         work = self.columns.values.shape[1] ** 2 / 4 + 1000 * rows.n_actions
         self.folds = make_folds(rows, settings.seed, work)
-        self._fold_inputs = self._inputs(self.folds, self.folds)
+        values, targets = self.columns.values, self.columns.targets
+        self._moments = list(
+            for_each(lambda f: Moments.of(values, targets, f.validation), self.folds)
+        )
         self.fitted: dict[int, tuple[State, np.ndarray]] = {}
         """Each fold's inputs and values, at all rows."""
         predictions = cross_fit(self._predict, self.folds)
-        del self._fold_inputs, self._for_trees
+        del self._moments, self._for_trees
         self.behaviour, self.value, self.drift = map(
             predictions.get, ("behaviour", "value", "drift")
         )
@@ -59,21 +71,16 @@ class LoggedFit:
         rows = self.rows
         return max(rows.to_come(rows.reward).std(), np.abs(rows.reward).mean(), 1e-12)
 
-    def _inputs(self, wanted: list[Fold], folds: list[Fold]) -> list[np.ndarray]:
-        columns = self.columns
-        moments = list(
-            for_each(lambda f: Moments.of(columns.values, columns.targets, f.validation), folds)
-        )
-
-        def fold_inputs(fold: Fold) -> np.ndarray:
-            blocks = [m for m, f in zip(moments, folds, strict=True) if f.repeat == fold.repeat]
-            return inputs.assemble(inputs.scores(columns, blocks, fold), self._steps, columns)
-
-        return list(for_each(fold_inputs, wanted))
+    def _inputs(self, fold: Fold, blocks: list[Moments]) -> np.ndarray:
+        return inputs.assemble(inputs.scores(self.columns, blocks, fold), self._steps, self.columns)
 
     def _predict(self, number: int) -> dict[str, np.ndarray]:
-        fold, own = self.folds[number], self._fold_inputs[number]
-        state, value, error, drift = self._fit_values(own, fold)
+        fold = self.folds[number]
+        blocks = [
+            m for m, f in zip(self._moments, self.folds, strict=True) if f.repeat == fold.repeat
+        ]
+        own = self._inputs(fold, blocks)
+        state, value, error, drift = self._fit_values(own, fold, blocks)
         self.fitted[number] = state, value
         held = drift[fold.held_out]
         if self._drift_trees:
@@ -85,11 +92,13 @@ class LoggedFit:
         }
 
     def _fit_values(
-        self, own: np.ndarray, fold: Fold
+        self, own: np.ndarray, fold: Fold, blocks: list[Moments]
     ) -> tuple[State, np.ndarray, np.ndarray, np.ndarray]:
         """The state and V; then V's errors and their smooth part, in units of `return_scale`."""
         rows, training, scale = self.rows, fold.training, self.return_scale
-        state = State.of(with_prognosis(own, fold), self.columns.targets[:, DOSES], fold)
+        present = inputs.without_trends(self.columns, own.shape[1])
+        doses = self.columns.targets[:, DOSES]
+        state = State.of(with_prognosis(own, fold, present), doses, fold, present)
         basis = Basis.of(state)
         flow = basis.flow(fold, self.settings.average_reward)
         prior = np.full(flow.shape[1], VALUE_PRIOR)
@@ -105,4 +114,5 @@ class LoggedFit:
                 [state.inputs - state.denoised, state.inputs * (rows.step == 0)[:, None]]
             )
             drift += noise @ ridge_regression(noise[training], error[training], _DRIFT_PENALTY)
+        drift += undersmoothed(self.columns, pooled(blocks, [fold.held]), error - drift, fold)
         return state, value, error, drift

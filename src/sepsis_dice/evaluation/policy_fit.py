@@ -20,7 +20,7 @@ from sepsis_dice.evaluation.transitions import Transitions
 
 # Standard deviations, in those of the return, of how far the policy's V lies from the logged
 # behaviour's, and of the actions' effects.
-GAIN_PRIOR = 0.05
+GAIN_PRIOR = 0.1
 EFFECT_PRIOR = 0.02
 MEMORY = True
 
@@ -90,11 +90,22 @@ class PolicyFit:
     @cached_property
     def unsupported(self) -> float:
         """The chance of meeting an uncovered action, counting each episode's first alone."""
-        uncovered, data = self.support.uncovered, self.data
+        uncovered, data = np.maximum(self.support.uncovered, self._unfollowed), self.data
         if data.episode is None or self.logged.settings.average_reward or not uncovered.any():
             return float(uncovered[data.row].mean())
         spared = np.exp(self.rows.earlier_sum(np.log1p(-uncovered.clip(max=1 - 1e-9))))
         return min(float((self._row_visits * spared) @ uncovered) / data.n_starts, 1.0)
+
+    @property
+    def _unfollowed(self) -> np.ndarray:
+        """A policy of one fixed action is a course of treatment, whose effect may build up. The
+        rows beyond the longest course that anybody was given are not covered."""
+        rows, policy = self.rows, self.data.policy
+        if not (policy[0].max() == 1 and (policy[:, policy[0].argmax()] == 1).all()):
+            return np.zeros(len(rows))
+        departs = 1.0 * (rows.action != policy[0].argmax())
+        follows = rows.decided & (rows.earlier_sum(departs) + departs == 0)
+        return 1.0 * (rows.decided & (rows.step > rows.step[follows].max(initial=0)))
 
     @cached_property
     def deferred_share(self) -> float:

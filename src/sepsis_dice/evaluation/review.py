@@ -22,7 +22,7 @@ def review(fit: "PolicyFit") -> dict[str, Any]:
     if data.episode is not None:
         stays = float(np.exp(np.bincount(data.episode, np.log(agreed + 1e-300))).mean())
     return {
-        "features": list(data.feature_names),
+        "features": [data.feature_names[index] for index in _varying(fit)],
         "overlap": [
             {"lower": lower, "upper": upper, "decisions": count}
             for lower, upper, count in zip(_OVERLAP_EDGES, _OVERLAP_EDGES[1:], counts, strict=False)
@@ -35,6 +35,11 @@ def review(fit: "PolicyFit") -> dict[str, Any]:
         },
         "left_to_clinicians": float(1 - decides.mean()),
     }
+
+
+def _varying(fit: "PolicyFit") -> np.ndarray:
+    feature = fit.logged.columns.feature
+    return np.unique(feature[feature >= 0])
 
 
 def _calibration(predicted: np.ndarray, treated: np.ndarray) -> list[dict[str, Any]]:
@@ -62,7 +67,8 @@ def _balance(fit: "PolicyFit", agreed: np.ndarray, decides: np.ndarray) -> list[
     spread = columns.values[:: len(fit.rows) // 50_000 + 1].std(axis=0).clip(min=0.1)
     before, after = (means[1:] - means[0]) / spread
     rows = []
-    for index, name in enumerate(fit.data.feature_names):
+    for index in _varying(fit):
+        name = fit.data.feature_names[index]
         own = np.flatnonzero(columns.feature == index)
         worst = own[np.abs(before[own]).argmax()]
         rows.append({"feature": name, "before": float(before[worst]), "after": float(after[worst])})

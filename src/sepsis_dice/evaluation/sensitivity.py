@@ -57,7 +57,7 @@ def strongest_feature(fit: "LoggedFit", names: tuple[str, ...]) -> dict[str, Any
         x[decided] - x[decided].mean(axis=0) for x in (columns.values, columns.targets)
     )
     explained = np.zeros((len(names), targets.shape[1]))
-    for feature in range(len(names)):
+    for feature in np.unique(columns.feature[columns.feature >= 0]):
         own = values[:, columns.feature == feature]
         cross = own.T @ targets
         slopes = np.linalg.solve(own.T @ own + np.eye(own.shape[1]), cross)

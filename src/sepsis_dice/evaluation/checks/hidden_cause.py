@@ -18,7 +18,7 @@ from sepsis_dice.evaluation.transitions import Transitions
 DOSE_TRACE, OUTCOME_TRACE = 3.0, 1.8  # standard errors
 _PRIOR_STEPS = 3  # A mean of few doses says little about a lasting cause.
 # The state takes up part of such a cause, so its traces understate it.
-UNDERSTATEMENT = 2.0
+UNDERSTATEMENT = 5.0
 _LABEL = "No trace of a lasting, unrecorded cause"
 
 

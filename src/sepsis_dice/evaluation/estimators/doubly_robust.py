@@ -35,9 +35,9 @@ def doubly_robust(record: Predictions) -> tuple[Estimate, np.ndarray]:
             if abs((visits - markov) @ leaving) > MASS_TOLERANCE * (markov @ leaving):
                 break
             options[trace] = visits
-    trace = _choose_trace(record, options) if len(options) > 1 else 0.0
+    trace, lean = _choose_trace(record, options) if len(options) > 1 else (0.0, 0.0)
     estimate = weighted_residuals(record, options[trace], options[trace] * record.ratio)
-    return replace(estimate, diagnostics={"trace": trace}), options[trace]
+    return replace(estimate, lean=lean, diagnostics={"trace": trace}), options[trace]
 
 
 def traced_visits(record: Predictions, trace: float) -> np.ndarray:
@@ -48,8 +48,12 @@ def traced_visits(record: Predictions, trace: float) -> np.ndarray:
     return visits
 
 
-def _choose_trace(record: Predictions, options: dict[float, np.ndarray]) -> float:
-    """By the weights' spread, not the sample's variance, which would favour lucky outcomes."""
+def _choose_trace(record: Predictions, options: dict[float, np.ndarray]) -> tuple[float, float]:
+    """By the weights' spread, not the sample's variance, which would favour lucky outcomes.
+
+    As a longer trace begins to disagree, the interval leans towards it, and reaches it just as
+    it takes over. Gives the trace and that lean.
+    """
     ends = record.data.terminal.astype(int)
     noise = (np.bincount(ends, record.residual**2) / np.bincount(ends).clip(min=1))[ends]
     logged = record.gamma**record.data.step
@@ -66,7 +70,10 @@ def _choose_trace(record: Predictions, options: dict[float, np.ndarray]) -> floa
         for trace in (cheap, affordable)
     )
     gap = long.minus(short)
-    return affordable if abs(gap.value) > DISAGREES * gap.standard_error else cheap
+    threshold = DISAGREES * gap.standard_error
+    if abs(gap.value) > threshold:
+        return affordable, 0.0
+    return cheap, float(np.sign(gap.value) * max(2 * abs(gap.value) - threshold, 0))
 
 
 def weighted_residuals(record: Predictions, visits: np.ndarray, weights: np.ndarray) -> Estimate:

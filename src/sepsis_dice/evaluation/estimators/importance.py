@@ -36,7 +36,7 @@ def weighted_mean(
     size = weight if normalise else np.ones(data.n_starts)
     value = float(weight @ returns / size.sum())
     influence = np.bincount(data.units[1], weight * returns - value * size, data.n_units)
-    return Estimate(value, influence / size.sum())
+    return Estimate(value, influence / size.sum(), returns * weight / size.mean())
 
 
 def importance_sampling(

@@ -22,11 +22,12 @@ class State:
     denoised: np.ndarray
 
     @classmethod
-    def of(cls, inputs: np.ndarray, doses: np.ndarray, fold: Fold) -> Self:
+    def of(cls, inputs: np.ndarray, doses: np.ndarray, fold: Fold, present: np.ndarray) -> Self:
         """A noisy reading tends to be followed by a less extreme one. Taken at face value, that
         looks like a patient who drifts back to the mean, and it erases a treatment's lasting
         effect. The previous row's forecast of the reading is free of that noise, so it serves as
-        an instrumental variable. Noise shows as forecast errors that reverse on the next step.
+        an instrumental variable. Noise shows as forecast errors that reverse on the next step,
+        where the forecast goes by the `present` inputs alone: history would smooth it away.
         """
         rows = fold.rows
         later = np.flatnonzero(fold.trains & (rows.step > 0))
@@ -35,12 +36,18 @@ class State:
         known = np.hstack([inputs, doses, np.ones((len(rows), 1))], dtype=np.float32)
         before = known[later - 1]
         gram = (before.T @ before).astype(float) + 1e-4 * len(later) * np.eye(known.shape[1])
-        slopes = linalg.solve(gram, before.T @ inputs[later], assume_a="pos").astype(np.float32)
-        error = (inputs - (known @ slopes)[rows.previous]) * (rows.step > 0)[:, None]
-        twice = later[rows.step[later] > 1]
+
+        def forecast_error(used: np.ndarray) -> np.ndarray:
+            slopes = np.zeros((len(gram), inputs.shape[1]), np.float32)
+            slopes[used] = linalg.solve(gram[np.ix_(used, used)], gram_ahead[used], assume_a="pos")
+            return (inputs - (known @ slopes)[rows.previous]) * (rows.step > 0)[:, None]
+
+        gram_ahead, twice = before.T @ inputs[later], later[rows.step[later] > 1]
+        error = forecast_error(np.append(present, np.ones(doses.shape[1] + 1, bool)))
         reversal = -np.einsum("ij,ij->j", error[twice], error[twice - 1])
         reversal /= np.einsum("ij,ij->j", error[twice], error[twice]) + 1e-3 * len(later)
         share = np.clip((reversal - _CHANCE / np.sqrt(len(twice) + 1)) / _FULL_AT, 0, 1)
+        error = forecast_error(np.ones(len(gram), bool))
         return cls(inputs, inputs - share.astype(np.float32) * error if share.any() else inputs)
 
 

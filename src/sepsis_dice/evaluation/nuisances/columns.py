@@ -8,17 +8,18 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sepsis_dice.evaluation.crossfit import Fold
+from sepsis_dice.evaluation.crossfit import Fold, for_each
 from sepsis_dice.evaluation.history import Rows
 from sepsis_dice.evaluation.nuisances import derived
 from sepsis_dice.evaluation.nuisances.ridge import FREE, Moments, choose_penalty, pooled
 from sepsis_dice.evaluation.nuisances.scaling import normal_scores, standardised
 
-LEVEL, LABEL, HISTORY, TREATMENT = range(4)
+LEVEL, LABEL, GAP, TREND, TREATMENT = range(5)
 OUTCOMES, DOSES = slice(0, 2), slice(2, None)  # among the targets
 _MOST_AXES = 3
 _MOST_COMPONENTS = 16
 _MOST_PROMINENT = 8
+_MOST_SPLITTABLE = 100
 _SAMPLE_ROWS = 30_000
 _FOLLOWS_TREATMENT = 0.35  # a correlation that no patient's body reaches, but bookkeeping does
 
@@ -28,63 +29,75 @@ class Columns:
     values: np.ndarray
     """(rows, columns). The first is constant."""
     group: np.ndarray
-    """LEVEL, LABEL, HISTORY or TREATMENT: a record of earlier doses."""
+    """LEVEL, LABEL, GAP, TREND or TREATMENT: a record of earlier doses."""
     feature: np.ndarray
     """The feature behind each column, or -1."""
     prominent: np.ndarray
     """The few columns that matter too much by themselves to be shrunk with the rest."""
+    splittable: np.ndarray
+    """The columns that trees may split: in a wide table, those most tied to a target."""
     components: np.ndarray
     """(rows, components): the leading principal components of the levels."""
     axes: np.ndarray
     """(actions, axes): the action's number, then other ways in which the choice varies."""
     targets: np.ndarray
     """(rows, 2 + axes): the return, the ending, and the action on each axis."""
-    penalties: tuple[np.ndarray, np.ndarray]
+    penalties: list[np.ndarray]
     """For the OUTCOMES and for the DOSES."""
+    pilot_moments: list[Moments]
 
 
 def choose_columns(features: np.ndarray, labelled: np.ndarray, pilot: list[Fold]) -> Columns:
-    rows, numeric = pilot[0].rows, np.flatnonzero(~labelled)
+    rows, blocks = pilot[0].rows, _Blocks()
+    gaps = np.isnan(features)
+    varies = np.fmin.reduce(features) < np.fmax.reduce(features)
+    varies |= gaps.any(axis=0) & ~gaps.all(axis=0)
+    numeric = np.flatnonzero(varies & ~labelled)
     levels = np.empty((len(rows), len(numeric)), np.float32, order="F")
-    for place, index in enumerate(numeric):
-        levels[:, place] = normal_scores(features[:, index])
-    blocks = _Blocks()
+    for place, column in enumerate(
+        for_each(lambda i: normal_scores(features[:, i]), numeric.tolist())
+    ):
+        levels[:, place] = column
     blocks.add(np.ones((len(rows), 1), np.float32), FREE, -1)
-    blocks.add(np.nan_to_num(levels), LEVEL, numeric)
-    for index in np.flatnonzero(labelled):
+    blocks.add(np.where(np.isnan(levels), 0, levels), LEVEL, numeric)
+    for index in np.flatnonzero(varies & labelled):
         codes = np.unique(features[:, index], return_inverse=True)[1]
         blocks.add(derived.indicators(codes).toarray(), LABEL, index)
 
     values, group, _ = blocks.joined()
-    axes = _action_axes(values, group, pilot)
-    targets = _targets(rows, axes)
-    residuals = _residuals(values, group, targets, pilot)
+    grids: tuple[dict[int, int], ...] = ({}, {})
+    axes, targets, residuals = _first_fit(values, group, pilot, grids)
     unexplained = derived.Unexplained.of(residuals, rows)
-    follows = _follows_treatment(values, residuals[:, DOSES], rows) & (group != FREE)
-    components, independent = _components(
-        values[:, 1 : 1 + len(numeric)], ~follows[1 : 1 + len(numeric)]
-    )
+    follows = _follows_treatment(values, residuals[:, DOSES], rows)
+    own = slice(1, 1 + len(numeric))
+    components, independent = _components(values[:, own], ~follows[own])
     del values
 
     for index in numeric:
         if (flags := derived.telling_codes(features[:, index], rows, unexplained)) is not None:
-            blocks.add(flags, LABEL, index)
-    if len(numeric) > _MOST_COMPONENTS:
-        for _, column in derived.telling_history(components, rows, unexplained, 1.0):
-            blocks.add(standardised(column[:, None]), HISTORY, -1)
-    for place, column in derived.telling_history(levels, rows, unexplained, independent):
-        kind = TREATMENT if follows[1 + place] else HISTORY
-        blocks.add(standardised(column[:, None]), kind, numeric[place])
+            blocks.add(
+                flags, TREATMENT if follows[1 + numeric.searchsorted(index)] else LABEL, index
+            )
+    wide = components[:, : 0 if len(numeric) <= _MOST_COMPONENTS else None]
+    for _, _, column in derived.telling_history(wide, rows, unexplained, 1.0):
+        blocks.add(standardised(column[:, None]), TREND, -1)
+    for place, kind, column in derived.telling_history(levels, rows, unexplained, independent):
+        kinds = TREATMENT if follows[1 + place] else GAP if kind in derived.GAPS else TREND
+        blocks.add(standardised(column[:, None]), kinds, numeric[place])
     earlier = rows.lagged(np.column_stack([targets[:, DOSES], rows.action > 0]).astype(np.float32))
     if np.abs(unexplained.z_scores(earlier)[DOSES]).max() > derived.STRONG:
         blocks.add(standardised(earlier), TREATMENT, -1)
 
     values, group, feature = blocks.joined()
     group[np.flatnonzero(follows)] = TREATMENT
-    prominent = _prominent(np.abs(unexplained.z_scores(values)).max(axis=0), group)
+    prominent = _prominent(np.abs(unexplained.z_scores(values)).max(axis=0), group, feature)
     shrunk = np.where(np.isin(np.arange(len(group)), prominent), FREE, group)
-    penalties = _penalties(_moments(values, targets, pilot), shrunk)
-    return Columns(values, group, feature, prominent, components, axes, targets, penalties)
+    moments = _moments(values, targets, pilot)
+    penalties = _penalties(moments, shrunk, grids)
+    splittable = _splittable(pooled(moments), prominent)
+    return Columns(
+        values, group, feature, prominent, splittable, components, axes, targets, penalties, moments
+    )
 
 
 class _Blocks:
@@ -103,44 +116,52 @@ class _Blocks:
 
 
 def _moments(values: np.ndarray, targets: np.ndarray, pilot: list[Fold]) -> list[Moments]:
-    return [Moments.of(values, targets, fold.validation) for fold in pilot]
+    return list(for_each(lambda fold: Moments.of(values, targets, fold.validation), pilot))
 
 
-def _penalties(blocks: list[Moments], group: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    return choose_penalty(blocks, group, OUTCOMES), choose_penalty(blocks, group, DOSES)
+def _penalties(
+    blocks: list[Moments], group: np.ndarray, grids: tuple[dict[int, int], ...]
+) -> list[np.ndarray]:
+    families = list(zip((OUTCOMES, DOSES), grids, strict=True))
+    return list(for_each(lambda family: choose_penalty(blocks, group, *family), families))
 
 
-def _action_axes(values: np.ndarray, group: np.ndarray, pilot: list[Fold]) -> np.ndarray:
-    """Reduced-rank regression finds the order among actions, such as the two of a grid of doses."""
+def _first_fit(
+    values: np.ndarray, group: np.ndarray, pilot: list[Fold], grids: tuple[dict[int, int], ...]
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The actions' axes, the targets, and what the levels and labels leave of them."""
     rows = pilot[0].rows
     share = np.bincount(rows.action[rows.decided], minlength=rows.n_actions) / rows.decided.sum()
-    number = np.arange(rows.n_actions) - share @ np.arange(rows.n_actions)
+    contrasts = (np.eye(rows.n_actions) - share).astype(np.float32)
+    outcomes = _outcomes(rows)
+    blocks = _moments(values, np.hstack([outcomes, contrasts[rows.action]]), pilot)
+    axes = _action_axes(pooled(blocks), share)
+    blocks = [
+        Moments(b.gram, np.hstack([b.cross[:, OUTCOMES], b.cross[:, DOSES] @ axes])) for b in blocks
+    ]
+    targets = np.hstack([outcomes, axes[rows.action]]) * rows.decided[:, None]
+    families = zip(_penalties(blocks, group, grids), (OUTCOMES, DOSES), strict=True)
+    slopes = np.hstack([pooled(blocks).solve(penalty, family) for penalty, family in families])
+    return axes, targets, (targets - values @ slopes) * rows.decided[:, None]
+
+
+def _action_axes(moments: Moments, share: np.ndarray) -> np.ndarray:
+    """Reduced-rank regression finds the order among actions, such as the two of a grid of doses."""
+    number = np.arange(len(share)) - share @ np.arange(len(share))
     number /= np.sqrt(share @ number**2) or 1
-    if rows.n_actions <= 2:
-        return number[:, None]
-    others = np.eye(rows.n_actions) - share - np.outer(number, number * share)
-    moments = pooled(_moments(values, others.astype(np.float32)[rows.action], pilot))
-    explained = moments.cross.T @ moments.solve(np.where(group == FREE, 1.0, 100.0))
-    count = min(_MOST_AXES, rows.n_actions - 1) - 1
+    others = np.eye(len(share)) - share - np.outer(number, number * share)
+    slopes = moments.solve(np.full(len(moments.gram), 100, np.float32), DOSES)
+    explained = others.T @ moments.cross[:, DOSES].T @ slopes @ others
+    count = max(min(_MOST_AXES, np.count_nonzero(share) - 1) - 1, 0)
     axes = others @ np.linalg.eigh(explained)[1][:, : -count - 1 : -1]
-    return np.column_stack([number, axes / np.sqrt(share @ axes**2 + 1e-6)])
+    return np.column_stack([number, axes / np.sqrt(share @ axes**2 + 1e-6)]).astype(np.float32)
 
 
-def _targets(rows: Rows, axes: np.ndarray) -> np.ndarray:
+def _outcomes(rows: Rows) -> np.ndarray:
     observed = rows.observed_return
     known = ~np.isnan(observed)
     filled = np.where(known, observed, observed[known].mean() if known.any() else 0)
-    outcomes = standardised(np.column_stack([filled / (np.abs(filled).max() or 1), rows.ends]))
-    return (np.hstack([outcomes, axes[rows.action]]) * rows.decided[:, None]).astype(np.float32)
-
-
-def _residuals(
-    values: np.ndarray, group: np.ndarray, targets: np.ndarray, pilot: list[Fold]
-) -> np.ndarray:
-    blocks = _moments(values, targets, pilot)
-    families = zip(_penalties(blocks, group), (OUTCOMES, DOSES), strict=True)
-    slopes = np.hstack([pooled(blocks).solve(penalty, family) for penalty, family in families])
-    return ((targets - values @ slopes) * pilot[0].rows.decided[:, None]).astype(np.float32)
+    return standardised(np.column_stack([filled / (np.abs(filled).max() or 1), rows.ends]))
 
 
 def _follows_treatment(values: np.ndarray, surprise: np.ndarray, rows: Rows) -> np.ndarray:
@@ -168,10 +189,18 @@ def _components(levels: np.ndarray, used: np.ndarray) -> tuple[np.ndarray, float
     return (levels @ loadings).astype(np.float32), float(independent)
 
 
-def _prominent(strength: np.ndarray, group: np.ndarray) -> np.ndarray:
+def _prominent(strength: np.ndarray, group: np.ndarray, feature: np.ndarray) -> np.ndarray:
+    """Each record of earlier doses, so that weights can follow it, and the strongest columns."""
     ranked = np.argsort(-strength)
-    strong = ranked[(strength[ranked] > derived.STRONG) & ~np.isin(group[ranked], (FREE, LABEL))]
-    records = ranked[group[ranked] == TREATMENT]
-    return np.array(
-        list(dict.fromkeys([*records[:_MOST_PROMINENT], *strong[:_MOST_PROMINENT]])), int
-    )
+    strong = ranked[(strength[ranked] > derived.STRONG) & (group[ranked] != FREE)]
+    is_record = np.flatnonzero(group == TREATMENT)
+    records = is_record[np.unique(feature[is_record], return_index=True)[1]]
+    records = records[np.argsort(-strength[records])]
+    chosen = dict.fromkeys([*records[:_MOST_PROMINENT], *strong[:_MOST_PROMINENT]])
+    return np.array(list(chosen), int)
+
+
+def _splittable(moments: Moments, prominent: np.ndarray) -> np.ndarray:
+    strength = np.abs(moments.cross).max(axis=1) / np.sqrt(moments.gram.diagonal() + 1)
+    strength[prominent], strength[0] = np.inf, -1
+    return np.sort(np.argsort(-strength)[:_MOST_SPLITTABLE])

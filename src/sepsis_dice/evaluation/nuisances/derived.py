@@ -16,8 +16,9 @@ STRONG = 3.5  # standard errors: about one in 2,000 useless columns gets there
 _BLOCK_CHANCE = 1e-3
 _CHUNK = 32
 _FEW_OF_A_KIND, _MOST_OF_A_KIND = 24, 256
-_MOST_CHANGING_CODES, _MOST_CODES = 32, 1000
-KINDS = ("is missing", "carried forward", "change", "against its mean so far")
+_MOST_CHANGING_CODES, _MOST_CODES = 12, 1000
+GAPS, TRENDS = ("is missing", "carried forward"), ("change", "against its mean so far")
+KINDS = GAPS + TRENDS
 
 
 @dataclass(frozen=True)
@@ -54,19 +55,23 @@ def _or_zero(values: np.ndarray) -> np.ndarray:
 
 def telling_history(
     levels: np.ndarray, rows: Rows, unexplained: Unexplained, independent: float
-) -> Iterator[tuple[int, np.ndarray]]:
-    """The derived columns that enter, each with the number of its feature.
+) -> Iterator[tuple[int, str, np.ndarray]]:
+    """The derived columns that enter, each with the number of its feature, and its kind.
 
     `independent` is the share of the features that they are worth as independent tests.
     """
-    chunks = (levels[:, first : first + _CHUNK] for first in range(0, levels.shape[1], _CHUNK))
+    starts = range(0, levels.shape[1], _CHUNK)
+    chunks = (np.ascontiguousarray(levels[:, first : first + _CHUNK]) for first in starts)
     scores = [[unexplained.z_scores(kind) for kind in derive(chunk, rows)] for chunk in chunks]
+    if not scores:
+        return
     admitted = np.array(
         [_admit(np.hstack(kind), independent) for kind in zip(*scores, strict=True)]
     )
-    for feature in np.flatnonzero(admitted.any(axis=0)):
-        kinds = zip(derive(levels[:, [feature]], rows), admitted[:, feature], strict=True)
-        yield from ((int(feature), column[:, 0]) for column, enters in kinds if enters)
+    features = np.flatnonzero(admitted.any(axis=0))
+    kinds = derive(np.ascontiguousarray(levels[:, features]), rows)
+    for kind, columns, enter in zip(KINDS, kinds, admitted[:, features], strict=True):
+        yield from ((int(features[i]), kind, columns[:, i]) for i in np.flatnonzero(enter))
 
 
 def _admit(z_scores: np.ndarray, independent: float) -> np.ndarray:
@@ -90,13 +95,14 @@ def _together(z_scores: np.ndarray, independent: float = 1.0) -> bool:
 
 def telling_codes(column: np.ndarray, rows: Rows, unexplained: Unexplained) -> np.ndarray | None:
     """Indicators of whole numbers that act like labels, such as hospitals; otherwise None."""
-    if (np.nan_to_num(column[:1000]) % 1).any():
+    known = ~np.isnan(column)
+    if (column[known][:1000] % 1).any():
         return None
-    values, codes = np.unique(column, return_inverse=True)
-    changes = (codes != codes[rows.previous]).mean() > 0.1
+    changes = (column != column[rows.previous])[known].mean() > 0.1
+    values = np.unique(column)
     if not 2 < len(values) <= (_MOST_CHANGING_CODES if changes else _MOST_CODES):
         return None
-    flags = indicators(codes)
+    flags = indicators(np.searchsorted(values, column))
     return flags.toarray() if _together(unexplained.z_scores(flags)) else None
 
 

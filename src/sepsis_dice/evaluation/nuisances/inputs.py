@@ -6,7 +6,7 @@ import numpy as np
 
 from sepsis_dice.evaluation.crossfit import Fold
 from sepsis_dice.evaluation.history import Rows
-from sepsis_dice.evaluation.nuisances.columns import DOSES, HISTORY, OUTCOMES, TREATMENT, Columns
+from sepsis_dice.evaluation.nuisances.columns import DOSES, OUTCOMES, TREATMENT, TREND, Columns
 from sepsis_dice.evaluation.nuisances.ridge import Moments, pooled
 from sepsis_dice.evaluation.nuisances.scaling import standardised
 
@@ -19,19 +19,22 @@ def scores(columns: Columns, blocks: Sequence[Moments], fold: Fold) -> np.ndarra
     A training row's scores come from the other training blocks. Fitted on the row itself, they
     would look sharper to the next stage than they are for a held-out patient.
     """
-    parts = [columns.group == group for group in (HISTORY, TREATMENT) if group in columns.group]
-    count = columns.targets.shape[1]
-    fitted = np.empty((len(fold.rows), count + len(parts)), np.float32)
+    outcomes, doses = columns.penalties
+    trends, records = columns.group == TREND, columns.group == TREATMENT
+    fitted = []
     for block in range(len(blocks)):
         training = pooled(blocks, [fold.held, block])
-        families = zip(columns.penalties, (OUTCOMES, DOSES), strict=True)
-        slopes = np.hstack([training.solve(penalty, family) for penalty, family in families])
-        slopes[0] = 0
-        # History and earlier doses fade at their own pace, so their share is a score of its own.
-        slopes = np.column_stack([slopes, *(slopes[:, 0] * part for part in parts)])
-        own = fold.block == block
-        fitted[own] = columns.values[own] @ slopes
-    return standardised(fitted[:, [0, 2, 1, *range(3, fitted.shape[1])]])
+        # A score that averaged earlier readings would show a dose's effect only steps later.
+        present = training.solve(np.where(trends, np.float32(1e9), outcomes), OUTCOMES)
+        dose = training.solve(doses, DOSES)
+        slopes = [present[:, :1], dose[:, :1], present[:, 1:], dose[:, 1:]]
+        # Earlier doses and trends fade at their own pace, so each has a score of its own.
+        if records.any():
+            slopes.append(present[:, :1] * records[:, None])
+        if trends.any():
+            slopes.append(training.solve(outcomes, OUTCOMES)[:, :1] - present[:, :1])
+        fitted.append(columns.values[fold.block == block, 1:] @ np.hstack(slopes)[1:])
+    return standardised(np.vstack(fitted)[np.argsort(np.argsort(fold.block, kind="stable"))])
 
 
 def step_inputs(rows: Rows) -> np.ndarray:
@@ -51,7 +54,17 @@ def horizon(rows: Rows) -> np.ndarray:
 
 
 def assemble(scored: np.ndarray, steps: np.ndarray, columns: Columns) -> np.ndarray:
-    prominent, components = columns.values[:, columns.prominent], columns.components
-    leading = [scored[:, :3], steps[:, :1], prominent[:, :1], components[:, :3]]
-    rest = [components[:, 3:], prominent[:, 1:], scored[:, 3:], steps[:, 1:]]
+    """The leading inputs first, and those that hold trends last."""
+    is_trend = columns.group[columns.prominent] == TREND
+    single = columns.values[:, columns.prominent]
+    single = (single - single.mean(axis=0)) / single.std(axis=0).clip(min=0.25)
+    prominent, trends = single[:, ~is_trend], single[:, is_trend]
+    leading = [scored[:, :3], steps[:, :1], prominent[:, :1], columns.components[:, :3]]
+    rest = [columns.components[:, 3:], prominent[:, 1:], steps[:, 1:], scored[:, 3:], trends]
     return np.hstack([*leading, *rest], dtype=np.float32)
+
+
+def without_trends(columns: Columns, count: int) -> np.ndarray:
+    """A mask of `count` inputs. Where there are trends, the first dose score may hold them too."""
+    trends = (columns.group[columns.prominent] == TREND).sum() + (TREND in columns.group)
+    return (np.arange(count) < count - trends) & ((np.arange(count) != 1) | (trends == 0))

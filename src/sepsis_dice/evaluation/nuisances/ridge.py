@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import product
 from typing import Self
 
 import numpy as np
 from scipy import linalg
 
 _PENALTIES = (2.0, 10.0, 50.0, 250.0, 1250.0, 6250.0, 50_000.0)
+_USUAL = 3
 FREE = -1  # the group of columns that are all but unpenalised
 
 
@@ -38,8 +40,13 @@ def pooled(blocks: Sequence[Moments], leaving_out: Sequence[int] = ()) -> Moment
     return Moments(np.asarray(sum(b.gram for b in kept)), np.asarray(sum(b.cross for b in kept)))
 
 
-def choose_penalty(blocks: Sequence[Moments], group: np.ndarray, targets: slice) -> np.ndarray:
-    """Each column's penalty. Each group in turn gets its own, by held-out error."""
+def choose_penalty(
+    blocks: Sequence[Moments], group: np.ndarray, targets: slice, start: dict[int, int]
+) -> np.ndarray:
+    """Each column's penalty. Each group in turn gets its own, by held-out error.
+
+    `start` holds each group's place on the grid, and is moved to the best.
+    """
     trainings = [pooled(blocks, [index]) for index in range(len(blocks))]
 
     def error(penalty: np.ndarray) -> float:
@@ -49,7 +56,15 @@ def choose_penalty(blocks: Sequence[Moments], group: np.ndarray, targets: slice)
             for slopes, held in zip(fits, blocks, strict=True)
         )
 
-    penalty = np.where(group == FREE, _PENALTIES[0], _PENALTIES[2]).astype(np.float32)
-    for each in np.unique(group[group != FREE]):
-        penalty = min((np.where(group == each, size, penalty) for size in _PENALTIES), key=error)
-    return penalty
+    def penalties(places: dict[int, int]) -> np.ndarray:
+        return np.array([_PENALTIES[places.get(each, 0)] for each in group.tolist()], np.float32)
+
+    groups = np.unique(group[group != FREE]).tolist()
+    start |= {each: _USUAL for each in groups if each not in start}
+    least = error(penalties(start))
+    for each, direction in product(groups, (1, -1)):
+        while 0 <= (place := start[each] + direction) < len(_PENALTIES):
+            if (trial := error(penalties(start | {each: place}))) >= least:
+                break
+            least, start[each] = trial, place
+    return penalties(start)

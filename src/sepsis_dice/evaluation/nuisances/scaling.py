@@ -3,8 +3,8 @@
 import numpy as np
 from scipy.special import ndtri
 
-_SAMPLE_ROWS = 20_000
-_KNOTS = 128
+_SAMPLE_ROWS = 5_000
+_KNOTS = 64
 _MOST_SENTINELS = 3  # at each end, such as -999, -888 and -777
 
 

@@ -11,7 +11,7 @@ from scipy import linalg, optimize
 
 from sepsis_dice.evaluation.inference import FitError
 
-PRIOR = 0.25  # the standard deviation of a log ratio's slope on a standardised input
+PRIOR = 0.4  # the standard deviation of a log ratio's slope on a standardised input
 _MAX_LOG_WEIGHT = 15.0
 
 
