@@ -24,8 +24,10 @@ from benchmarks.learner_peers import peer_gains
 from benchmarks.learner_scores import failures, tables
 from benchmarks.worlds import WORLDS
 from sepsis_dice.amsterdam.synthetic.truth import build_world, survival_by_stay
+from sepsis_dice.amsterdam.synthetic.world import World
 from sepsis_dice.evaluation.evaluate import Evaluation
 from sepsis_dice.evaluation.settings import Settings
+from sepsis_dice.icu.feature_sets import SHOCK
 from sepsis_dice.icu.patients.response import knowing_rule
 from sepsis_dice.icu.patients.settings import SyntheticSettings
 from sepsis_dice.icu.settings import CohortSettings
@@ -33,6 +35,7 @@ from sepsis_dice.policies.learner import train_policy
 from sepsis_dice.policies.policy import Policy
 from sepsis_dice.policies.rules import rule_probabilities
 from sepsis_dice.policies.settings import ActorCritic
+from sepsis_dice.policies.terms import action_levels
 
 STAYS = 1500
 SIZES = (500, 1500, 5000, 20_000)
@@ -42,9 +45,12 @@ HOURLY = {
     "hourly-kidney": {"response": {"baseline": -0.1, "shock": 0.3, "inflammation": 0, "kidney": 1}},
     "hourly-useless": {"scenario": "none"},
     "hourly-harmful": {"scenario": "harmful"},
+    "hourly-fluids": {},
 }
+_TWO_DRUGS = "hourly-fluids"
+_EDGES = {"fluid": [0.0, 160.0, 320.0, 500.0], "vasopressor": [0.0, 0.053, 0.091, 0.19]}
 _ADMISSIONS = 4300  # of which over 3,000 are septic: half to learn from, half to test on
-_ROLLED_OUT = 1000  # stays of the patient model, which is slow to ask a policy
+_ROLLED_OUT = 1400  # admissions for true values, since asking a policy is slow there
 _ACTOR_CRITICS = 2  # cohorts of each world
 
 Gain = Callable[[Policy], float]
@@ -102,32 +108,32 @@ def small_world(name: str, cohort: int, stays: int = STAYS, tested: bool = True)
         yield actor_critic(train, len(world.levels), gain, cohort)
 
 
+def hourly_cohort(name: str, admissions: int, seed: int) -> World:
+    settings = SyntheticSettings(stays=admissions, **HOURLY[name])
+    if name == _TWO_DRUGS:
+        return build_world(settings, CohortSettings(dose_edges=_EDGES), seed, "fluids-vasopressors")
+    return build_world(settings, CohortSettings(), seed)
+
+
 @cache
 def hourly_gain(name: str) -> Gain:
-    settings = SyntheticSettings(stays=_ROLLED_OUT * 7 // 5, **HOURLY[name])
-    if settings.scenario == "none":
+    if HOURLY[name].get("scenario") == "none":
         return lambda policy: 0.0
-    world = build_world(settings, CohortSettings(), seed=999)
+    world = hourly_cohort(name, _ROLLED_OUT, seed=999)
     clinicians = survival_by_stay(None, world)
     return lambda policy: float((survival_by_stay(policy, world) - clinicians).mean())
 
 
 def hourly_world(name: str, cohort: int) -> Iterator[dict]:
-    settings, gain = SyntheticSettings(stays=_ADMISSIONS, **HOURLY[name]), hourly_gain(name)
-    stays = build_world(settings, CohortSettings(), seed=1 + cohort).stays
-    place = pl.struct("patient", "episode").rank("dense")
-    train, test = (
-        stays.filter(place <= STAYS),
-        stays.filter(place.is_between(STAYS + 9, 2 * STAYS + 8)),
-    )
-    yield from learn_and_test(train, test, np.arange(5)[:, None], gain, cohort)
-    if cohort == 0:
-        guideline = partial(
-            rule_probabilities, "guideline", n_actions=5, treatment=2, shock="x_shock"
-        )
-        yield {"policy": "knowing", "gain": gain(knowing_rule(settings))}
+    world, gain = hourly_cohort(name, _ADMISSIONS, seed=1 + cohort), hourly_gain(name)
+    first = world.stays.filter(step=0)["patient"].sort()
+    early = pl.col("patient") <= first[STAYS - 1]
+    train, test = world.stays.filter(early), world.stays.filter(~early)
+    yield from learn_and_test(train, test, action_levels(world.actions), gain, cohort)
+    if cohort == 0 and name in ("hourly", "hourly-kidney"):
+        guideline = partial(rule_probabilities, "guideline", n_actions=5, treatment=2, shock=SHOCK)
+        yield {"policy": "knowing", "gain": gain(knowing_rule(world.extract.settings))}
         yield {"policy": "guideline", "gain": gain(guideline)}
-    if cohort < _ACTOR_CRITICS and settings.scenario == "effect":
         yield actor_critic(train, 5, gain, cohort)
 
 
