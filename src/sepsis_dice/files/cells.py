@@ -27,12 +27,18 @@ _MOST_LABELS_WITH_NUMBER = 20  # "50 mg" and "100 mg" may be labels; hundreds ar
 
 def tidy_cells(columns: Sequence[pl.Series], ids: Collection[str]) -> pl.DataFrame:
     """Make text that is all numbers or flags into those, and NaN, NA and blanks into null."""
-    worded = [column for column in columns if column.dtype == pl.String and column.name not in ids]
-    spellings = {column.name: column.drop_nulls().unique() for column in worded}
+    typed, spellings, in_file = {}, {}, set()
+    for column in columns:
+        if column.dtype != pl.String or column.name in ids:
+            typed[column.name] = _tidy_typed(column)
+        elif plain := marks.plain_decimals(column):
+            typed[column.name] = _tidy_typed(plain[0])
+            in_file.add(plain[1])
+        else:
+            spellings[column.name] = column.drop_nulls().unique()
     words = {name: _trimmed(each) for name, each in spellings.items()}
     bare = {name: marks.bare_numbers(_plain_digits(each)) for name, each in words.items()}
-    in_file = marks.decimal_marks(each for each in bare.values() if each is not None)
-    typed = {each.name: _tidy_typed(each) for each in columns if each.name not in words}
+    in_file |= marks.decimal_marks(each for each in bare.values() if each is not None)
     if not in_file and any(column.dtype.is_float() for column in typed.values()):
         in_file = {"."}
 

@@ -1,6 +1,7 @@
 """Decimal points, decimal commas and thousands marks: 1,250 is read only where it is clear."""
 
 from collections.abc import Collection, Iterable
+from itertools import permutations
 
 import polars as pl
 
@@ -20,6 +21,17 @@ def bare_numbers(words: pl.Series) -> pl.Series | None:
         if bare.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False).has_nulls():
             return None
     return bare
+
+
+def plain_decimals(words: pl.Series) -> tuple[pl.Series, str] | None:
+    """The values and the mark of a column that is bare numbers, all with one sure decimal mark."""
+    for mark, other in permutations(MARKS):
+        if is_surely_decimal(words.drop_nulls().head(100), mark):
+            values = words.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
+            is_whole_column = values.null_count() == words.null_count()
+            if is_whole_column and not words.str.contains(other, literal=True).any():
+                return values, mark
+    return None
 
 
 def is_surely_decimal(numbers: pl.Series, mark: str) -> bool:
