@@ -58,7 +58,7 @@ RULES: dict[str, dict[str, dict[str, Any]]] = {
     },
     FLUIDS: {
         "dry": {
-            "when": "x_vasopressor_last = 0 AND x_fluid_last = 0 AND x_ventilation_last > 0",
+            "when": "x_vasopressor_last = 0 AND x_map_last >= 65 AND x_pf_ratio_last < 250",
             "give": 0,
         }
     },
@@ -73,5 +73,5 @@ QUESTIONS = {
     "course-in-subgroup": Question(
         "That course, if feverish", "course", subgroup="x_temperature_last > 37.4"
     ),
-    "dry": Question("Keep the ventilated dry", "dry"),
+    "dry": Question("No fluid if lungs fail", "dry"),
 }
