@@ -1,6 +1,7 @@
 """An ICU that shares nothing with the patient model, where steroid and noradrenaline are useless.
 
 Clinicians go by the latest pulse and pressure, at any hour, and give steroid six-hourly.
+A death or discharge is entered up to three hours after the chart has ended.
 """
 
 import numpy as np
@@ -56,7 +57,7 @@ def reacting_icu(stays, seed):
         dies = rng.random(count) < 0.0006 * np.exp(1.3 * illness)
         leaves = dies | (rng.random(count) < 0.04 * expit(-2.5 * illness - 2))
         died[stay[dies]] = True
-        left[stay[leaves]] = now + rng.integers(1, HOUR, leaves.sum())
+        left[stay[leaves]] = now + rng.integers(1, 3 * HOUR, leaves.sum())
         stay, illness, due, rate = (values[~leaves] for values in (stay, illness, due, rate))
 
     ids = np.arange(stays)

@@ -33,6 +33,13 @@ def test_latest_values_and_their_changes():
     assert rows["x_lactate_last", "x_lactate_change"].rows() == [(2, None), (5, 3), (5, 3)]
 
 
+def test_a_sign_filed_days_later_is_not_todays_but_a_slow_result_counts():
+    ward = Bedside().admit().observe("gcs", 1, 3, known=70).observe("cortisol", 1, 90, known=70)
+    ward.observe("cortisol", 2, 500, known=1e7).admit()
+    rows = state(ward, [0, 1], [72, 72])["x_gcs_min", "x_cortisol_last"].rows()
+    assert rows == [(None, 90), (None, None)]
+
+
 @settings(max_examples=15, derandomize=True, deadline=None)
 @given(
     readings=st.lists(

@@ -7,7 +7,7 @@ from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 
 from benchmarks.reacting_icu import decisions, reacting_icu
-from sepsis_dice.study.placebo import placebo_check, placebo_gain
+from sepsis_dice.study.placebo import placebo_check
 
 
 def untreated(source, cut):
@@ -70,13 +70,11 @@ def test_it_fails_if_results_reach_the_clinicians_before_the_chart(phoned):
     assert placebo_check(rows, behaviour, never)["passed"] != phoned
 
 
-def test_the_gain_is_against_the_other_policy(cuts):
+def test_the_gain_is_against_the_other_policy_but_a_biased_cut_fails_all(cuts):
     rows, behaviour, never = cuts["thesis"]
-    clinicians = np.full_like(never, np.nan)
-    assert placebo_gain(rows, behaviour, never, never) == (0, 0)
-    assert placebo_gain(rows, behaviour, clinicians, never).value == pytest.approx(
-        -placebo_gain(rows, behaviour, never).value
-    )
+    check = placebo_check(rows, behaviour, never, never)
+    assert "the policy seems to gain +0.0 points" in check["detail"]
+    assert not check["passed"]
 
 
 def test_rows_without_such_values_get_no_test(cuts):

@@ -15,9 +15,9 @@ BOTH = "fluids-vasopressors"
 
 
 def test_the_action_is_the_rate_that_was_set_and_not_the_steps_highest():
-    ward = Bedside().admit(14).observe("abp_mean", 4.5, 55).observe("abp_mean", 4.6, 40)
-    ward.give("vasopressor", 0.1, 4.5, 6).give("vasopressor", 0.9, 6, 14)
-    ward.give("fluid", 700, 0, 14).give("fluid", 500, 4.6)
+    ward = Bedside().admit(15).observe("abp_mean", 4.5, 55).observe("abp_mean", 4.6, 40)
+    ward.give("vasopressor", 0.1, 4.5, 6).give("vasopressor", 0.9, 6, 15)
+    ward.give("fluid", 750, 0, 15).give("fluid", 500, 4.6)
     rows = ward.decisions(BOTH)
     columns = ("hour", "x_map_last", "x_vasopressor_last", "dose_vasopressor", "dose_fluid")
     assert rows.select(pl.col(columns).cast(float).round(4)).rows() == [
@@ -35,6 +35,13 @@ def test_neither_a_new_syringe_nor_leaving_is_a_change():
         (0.2, False),
         (0.2, True),
     ]
+
+
+def test_nor_is_a_pump_that_ends_at_a_death_which_is_entered_hours_later():
+    ward = Bedside().admit(11, died=True).give("vasopressor", 0.2, 0, 8.4)
+    for hour in range(9):
+        ward.observe("heart_rate", hour, 100)
+    assert ward.decisions(BOTH)["dose_vasopressor"].to_list() == [0.2, 0.2]
 
 
 def test_after_three_days_the_outcome_goes_to_the_last_decision():

@@ -142,6 +142,12 @@ def _decisions(
     unseen = _unseen(chart, at + (treatment.cut == "matched"), rows["undosed_until"].to_numpy())
     keys = rows.select(pl.col("stay").alias("episode"), "patient", "step", "time")
     results = rows.select("action", "reward", "terminal", *doses, *OUTCOME_COLUMNS)
+    if treatment.cut == "thesis":
+        gone = time_of(rows["undosed_until"].to_numpy()) >= chart.length[stay_of(at)]
+        died = rows["died"].fill_null(False)
+        unseen = unseen.with_columns(
+            placebo_death=died & pl.Series(gone), placebo_discharge=~died & pl.Series(gone)
+        )
     return keys.hstack(state.with_columns(rows["x_day"])).hstack(results).hstack(unseen)
 
 

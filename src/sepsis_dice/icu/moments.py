@@ -16,6 +16,8 @@ from sepsis_dice.icu.windows import Windows, covering, expand, in_force, moment,
 
 WINDOW = HOUR  # in which a change of a titrated drug counts as the step's decision
 SETTLE = 10 * MINUTE  # to change a syringe, or to set the second pump
+_PULSE_EVERY = HOUR  # at the least, while a patient is monitored
+_LATEST_DISCHARGE = 12 * HOUR  # after the last pulse; a longer silence is a gap in the chart
 
 
 @dataclass(frozen=True)
@@ -53,6 +55,15 @@ def _steps(chart: Chart, first: np.ndarray, treatment: Treatment) -> tuple[np.nd
     return expand(np.nan_to_num(np.ceil(hours / treatment.step_hours)).clip(0).astype(int))
 
 
+def _present_until(chart: Chart) -> np.ndarray:
+    """A discharge may be entered hours after a death. Drugs that end then were not stopped."""
+    pulses = chart.observed("heart_rate").sampled
+    last = np.full(len(chart.ids), -_LATEST_DISCHARGE)
+    np.maximum.at(last, stay_of(pulses), time_of(pulses))
+    monitored = chart.length - last < _LATEST_DISCHARGE
+    return np.where(monitored, np.minimum(chart.length, last + _PULSE_EVERY), chart.length)
+
+
 def in_courses(
     chart: Chart, onset: np.ndarray, treatment: Treatment, habits: dict[str, Habits]
 ) -> Decisions:
@@ -85,7 +96,9 @@ def in_courses(
         stretch, decision = covering(regimen.start + 1, regimen.stop + 1, moments)
         np.maximum.at(settled, decision, regimen.settled[stretch])
     stay = stay_of(moments)
-    moments = moments[(time_of(moments) >= onset[stay]) & (time_of(settled) < chart.length[stay])]
+    moments = moments[
+        (time_of(moments) >= onset[stay]) & (time_of(settled) < _present_until(chart)[stay])
+    ]
     levels = [np.round(in_force(r.start, r.stop, r.daily_dose, moments), 2) for r in regimens]
     return Decisions(moments, levels, moments, moments)
 
@@ -99,7 +112,7 @@ def titrated(chart: Chart, onset: np.ndarray, treatment: Treatment) -> Decisions
     moments = np.minimum(changes[np.searchsorted(changes, opens)], opens + WINDOW)
     changed = moments < opens + WINDOW
     # A pump that stops because the patient leaves is no decision.
-    stayed = time_of(moments) + SETTLE < chart.length[stay]
+    stayed = time_of(moments) + SETTLE + _PULSE_EVERY < _present_until(chart)[stay]
     moments, changed = moments[stayed], changed[stayed]
     set_in = Windows(moments, moments + np.where(changed, SETTLE + 1, 0))
     doses = [_set(chart, factor.concept, set_in, treatment) for factor in treatment.factors]

@@ -6,7 +6,15 @@ import numpy as np
 import polars as pl
 
 from sepsis_dice.icu.concepts import Concept
-from sepsis_dice.icu.events import ADMINISTRATIONS, MINUTE, OBSERVATIONS, Conventions, conform
+from sepsis_dice.icu.events import (
+    ADMINISTRATIONS,
+    DAY,
+    LONGEST_STAY,
+    MINUTE,
+    OBSERVATIONS,
+    Conventions,
+    conform,
+)
 from sepsis_dice.icu.windows import moment, positions
 
 
@@ -19,7 +27,11 @@ class Placing:
         self.ids, self.admitted = stays["stay"].to_numpy(), stays["admitted"].to_numpy()
         self.length = stays["discharged"].to_numpy() - self.admitted
         self.names, self.earliest = pl.Enum(list(concepts)), -conventions.before_admission
-        self.is_rate = np.array([concept.kind == "rate" for concept in concepts.values()])
+        kinds = np.array([concept.kind for concept in concepts.values()])
+        self.is_rate, self.keeps = (
+            kinds == "rate",
+            np.isin(kinds, ("laboratory", "arterial", "status")),
+        )
 
     def _codes(self, rows: pl.DataFrame) -> pl.Series:
         return rows["concept"].cast(self.names).to_physical().cast(pl.UInt16)
@@ -31,13 +43,19 @@ class Placing:
         time = rows["time"].to_numpy() - self.admitted[stay]
         value = rows["value"].cast(pl.Float32).to_numpy()
         kept = (stay >= 0) & (time >= self.earliest) & (time < self.length[stay]) & ~np.isnan(value)
-        delays = (
-            (rows[name].cast(pl.Int64) - rows["time"]).clip(0)
+        concept = self._codes(rows)
+        delays = {
+            name: (rows[name].cast(pl.Int64) - rows["time"]).clip(0, 2 * LONGEST_STAY)
             for name in ("known", "replaced")
             if name in rows.columns and rows[name].count()
-        )
-        placed = {"concept": self._codes(rows), "moment": moment(stay, time), "value": value}
-        return pl.DataFrame(placed).hstack(list(delays)).filter(kept)
+        }
+        if "known" in delays:
+            # A sign that is filed days later says nothing of the day on which it is filed.
+            kept &= (delays["known"].fill_null(0).to_numpy() <= DAY) | self.keeps[
+                concept.to_numpy()
+            ]
+        placed = {"concept": concept, "moment": moment(stay, time), "value": value}
+        return pl.DataFrame(placed | delays).filter(kept)
 
     def administrations(self, rows: pl.DataFrame) -> pl.DataFrame:
         """Only what falls within the stay counts, at the rate of the whole row."""

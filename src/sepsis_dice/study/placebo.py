@@ -5,6 +5,7 @@ such as a result still in the laboratory. It is a negative control outcome (Lips
 any gain on it comes from how patients were chosen for treatment, and none from the treatment.
 """
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -28,7 +29,16 @@ _ADJUSTED_FOR = (
 
 class PlaceboGain(NamedTuple):
     value: float
-    standard_error: float
+    lower: float
+    upper: float
+
+    @property
+    def negligible(self) -> bool:
+        return self.lower <= MARGIN and self.upper >= -MARGIN
+
+    def __str__(self) -> str:
+        value, lower, upper = (f"{100 * figure:+.1f}" for figure in self)
+        return f"{value} points of survival (95% interval {lower} to {upper})"
 
 
 def placebo_check(
@@ -38,15 +48,17 @@ def placebo_check(
 
     The arrays are (rows, actions) chances, and a row of NaN is "as the clinicians do".
     """
-    gain = placebo_gain(rows, behaviour, policy, against)
-    if gain is None:
+    change = _change(policy, behaviour) - (0 if against is None else _change(against, behaviour))
+    # Two biases can cancel in one policy's placebo gain and not in its estimate. Giving nothing
+    # contrasts every dose with none, and so shows them most plainly.
+    nothing = np.eye(behaviour.shape[1])[0] - behaviour
+    gains = placebo_gains(rows, behaviour, [change, nothing])
+    if gains is None:
         return None
-    lower, upper = (100 * (gain.value + sign * _Z * gain.standard_error) for sign in (-1, 1))
-    passed = lower <= 100 * MARGIN and upper >= -100 * MARGIN
+    passed = all(gain.negligible for gain in gains)
     seems = (
-        "On signs and samples from before each dose, which it cannot have changed, the policy "
-        f"seems to gain {100 * gain.value:+.1f} points of survival "
-        f"(95% interval {lower:+.1f} to {upper:+.1f})."
+        "On what happened before each dose, which the dose cannot have changed, the policy seems "
+        f"to gain {gains[0]}, and giving nothing {gains[1]}."
     )
     meaning = (
         "That is within what chance or a negligible bias would give."
@@ -57,10 +69,14 @@ def placebo_check(
     return {"name": "placebo", "label": "Placebo test", "passed": passed, "detail": detail}
 
 
-def placebo_gain(
-    rows: pl.DataFrame, behaviour: np.ndarray, policy: np.ndarray, against: np.ndarray | None = None
-) -> PlaceboGain | None:
-    """The doubly robust gain on the placebo outcome, summed over a stay's decisions."""
+def _change(policy: np.ndarray, behaviour: np.ndarray) -> np.ndarray:
+    return np.nan_to_num(policy - behaviour)
+
+
+def placebo_gains(
+    rows: pl.DataFrame, behaviour: np.ndarray, changes: Sequence[np.ndarray]
+) -> list[PlaceboGain] | None:
+    """For each change in the actions' chances, the doubly robust gain over a stay's decisions."""
     decided = rows["action"].is_not_null().to_numpy()
     rows, behaviour = rows.filter(decided), behaviour[decided]
     outcome = _unseen_prognosis(rows)
@@ -68,34 +84,27 @@ def placebo_gain(
         return None
     surprise = np.eye(behaviour.shape[1])[rows["action"].cast(int).to_numpy()] - behaviour
     contrast = surprise / np.maximum(behaviour, _LEAST_CHANCE)
-    weight = np.nansum(policy[decided] * contrast, axis=1)
-    if against is not None:
-        weight -= np.nansum(against[decided] * contrast, axis=1)
-    patients = (
-        rows.select("patient", "episode", gain=weight * outcome)
-        .group_by("patient", maintain_order=True)
-        .agg(pl.col("gain").sum(), pl.col("episode").n_unique())
-    )
-    gains, stays = patients["gain"].to_numpy(), patients["episode"].to_numpy()
-    value = gains.sum() / stays.sum()
-    return PlaceboGain(float(value), float(np.linalg.norm(gains - value * stays) / stays.sum()))
+    patient = rows["patient"].rank("dense").to_numpy() - 1
+    stays = np.bincount(patient, rows["episode"].is_first_distinct().to_numpy())
+    gains = []
+    for change in changes:
+        sums = np.bincount(patient, (change[decided] * contrast).sum(axis=1) * outcome)
+        value = float(sums.sum() / stays.sum())
+        reach = float(_Z * np.linalg.norm(sums - value * stays) / stays.sum())
+        gains.append(PlaceboGain(value, value - reach, value + reach))
+    return gains
 
 
 def _unseen_prognosis(rows: pl.DataFrame) -> np.ndarray | None:
     """How far the placebo values would move each decision's chance of survival."""
-    signals = [
-        name
-        for name in feature_sets.PLACEBO_SIGNALS
-        if f"placebo_{name}" in rows.columns and rows[f"placebo_{name}"].count() >= _FEWEST_VALUES
-    ]
+    signals = [c for c in rows if c.name.startswith("placebo_") and c.count() >= _FEWEST_VALUES]
     if not signals:
         return None
     present = {column.name for column in rows if column.count()}
     state = _standardised(rows.select(name for name in _ADJUSTED_FOR if name in present))
     state = np.column_stack([np.ones(len(rows)), state])
     unseen = np.zeros((len(rows), len(signals)))
-    for column, name in enumerate(signals):
-        values = rows[f"placebo_{name}"]
+    for column, values in enumerate(signals):
         given = values.is_not_null().to_numpy()
         scaled = _standardised(values.drop_nulls().to_frame())[:, 0]
         unseen[given, column] = scaled - state[given] @ _ridge(state[given], scaled)
