@@ -49,10 +49,11 @@ def design(question: Question, result: Result) -> str:
     synthetic = " The patients were simulated." if result["synthetic"] else ""
     return (
         f"We emulated a target trial in observational records ({result['source']}).{synthetic} "
-        f"Eligible were {_eligible(question)}; follow-up began at each stay's first decision. We "
+        f"Eligible were {_eligible(question)}; follow-up began at each stay's first decision. "
+        f"{patients_used(question)} We "
         f"compared two strategies in {count(support['patients'])} patients with "
         f"{count(support['episodes'])} stays. {_strategies(result, ' ')} "
-        f"{_decisions(question, result)} {patients_used(question)}"
+        f"{_decisions(question, result)}"
     )
 
 

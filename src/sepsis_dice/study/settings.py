@@ -66,7 +66,7 @@ class Curves(Section):
         [32, 64, 128, 256], min_length=1, description="Hidden widths, a row of panels each."
     )
     seeds: PositiveInt = Field(1, description="Runs at each width.")
-    steps: PositiveInt = Field(1000, description="Gradient steps; the thesis has 500,000.")
+    steps: PositiveInt = Field(500, description="Gradient steps; the thesis has 500,000.")
     batch_size: PositiveInt = Field(128, description="Transitions a step; the thesis has 1024.")
     optimizer: Literal["sgd", "adam"] = Field("adam", description="The thesis has sgd.")
     learning_rates: Rates = Field(Rates(), description="Step sizes.")
@@ -92,7 +92,7 @@ class Comparison(Section):
         2, description="Further random splits on which a learned policy is learned and compared."
     )
     training_seeds: PositiveInt = Field(
-        3, description="Trainings of the actor-critic and of PPO. A verdict is about the first."
+        2, description="Trainings of the actor-critic and of PPO. A verdict is about the first."
     )
     guideline_action: PositiveInt = Field(
         2,
