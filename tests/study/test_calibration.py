@@ -77,7 +77,7 @@ def design(stays):
 
 
 def test_a_batch_asks_every_question_of_fresh_cohorts_and_of_their_pool(tmp_path):
-    repeats = calibration_batch(design(400), "effect", training=0, repeats=2, truth_stays=100)
+    repeats = pl.concat(calibration_batch(design(200), "effect", 0, repeats=2, truth_stays=100))
     single, pooled = repeats.filter(pooled=False), repeats.filter(pooled=True)
     assert set(pooled["policy"]) >= {"learned", "course-against-never", "course-in-subgroup"}
     assert single["true_clinicians"].n_unique() == 2
@@ -92,7 +92,7 @@ def test_a_batch_asks_every_question_of_fresh_cohorts_and_of_their_pool(tmp_path
 
 
 def test_the_thesis_route_adds_every_estimator():
-    repeats = calibration_batch(design(300), "none", 0, 1, truth_stays=20, all_estimators=True)
+    repeats = pl.concat(calibration_batch(design(200), "none", 0, 1, 20, all_estimators=True))
     assert set(repeats.filter(policy="actor-critic")["estimator"]) == set(ESTIMATORS)
     assert set(repeats.filter(policy="ppo-evaluation")["route"]) == {"clusters"}
     figure = calibration_figure(calibration_summary(repeats))

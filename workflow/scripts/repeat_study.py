@@ -1,12 +1,15 @@
+import polars as pl
+
 from sepsis_dice.job import job
 from sepsis_dice.study.calibration import Design, calibration_batch
 
 with job(snakemake) as output:
-    calibration_batch(
+    repeats = calibration_batch(
         Design(**snakemake.params.design),
         snakemake.wildcards.scenario,
         int(snakemake.wildcards.training),
         snakemake.params.repeats,
         snakemake.params.truth_stays,
         snakemake.params.all_estimators,
-    ).write_parquet(output.repeats)
+    )
+    pl.concat(repeats).write_parquet(output.repeats)

@@ -1,6 +1,6 @@
 """The study on fresh synthetic cohorts, beside the truth that only the patient model knows."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cache
 from itertools import count
 from typing import Any
@@ -74,27 +74,31 @@ def calibration_batch(
     repeats: int,
     truth_stays: int,
     all_estimators: bool = False,
-) -> pl.DataFrame:
-    """Train on one fresh cohort, and evaluate on `repeats` further ones, singly and pooled."""
+) -> Iterator[pl.DataFrame]:
+    """Train on one fresh cohort, and yield the estimates on `repeats` more and on their pool."""
     batch = _Batch(design, scenario, training, all_estimators)
     truths = batch.true_differences(truth_stays)
-    rows = [batch.thesis.in_own_simulator] if batch.thesis else []
+
+    def table(rows: Iterable[Row], **shared: Any) -> pl.DataFrame:
+        keys = {"experiment": "calibration", "scenario": scenario, "seed": training}
+        keys |= {"pooled": False, **shared}
+        full = (keys | row | truths.get(row["policy"], {}) for row in rows)
+        return estimate_table(full, _MORE_COLUMNS)
+
+    if batch.thesis:
+        yield table([batch.thesis.in_own_simulator])
     cohorts = []
     for repeat in range(repeats):
         world = batch.fresh(design.synthetic.stays * design.split.test)
         if batch.trial.singly or repeats == 1:
             known = world.treatment.cut == "matched"
             clinicians = true_survival(None, world, seed=next(batch.seeds)).value if known else None
-            shared = {"repeat": repeat, "true_clinicians": clinicians}
-            rows += [row | shared for row in batch.estimates(world.stays, batch.thesis)]
+            rows = batch.estimates(world.stays, batch.thesis)
+            yield table(rows, repeat=repeat, true_clinicians=clinicians)
         ids = pl.col("episode", "patient") + repeat * len(world.extract.admissions)
         cohorts.append(world.stays.with_columns(ids))
     if repeats > 1:
-        pooled = pl.concat(cohorts, how="diagonal_relaxed")
-        rows += [row | {"pooled": True} for row in batch.estimates(pooled)]
-    keys = {"experiment": "calibration", "scenario": scenario, "seed": training, "pooled": False}
-    rows = [keys | row | truths.get(row["policy"], {}) for row in rows]
-    return estimate_table(rows, _MORE_COLUMNS)
+        yield table(batch.estimates(pl.concat(cohorts, how="diagonal_relaxed")), pooled=True)
 
 
 class _Batch:
