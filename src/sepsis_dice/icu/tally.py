@@ -47,8 +47,3 @@ class Tally:
         pairs = pl.DataFrame({"item": item, "unit": units.cast(pl.String).fill_null("none")})
         for position, unit, count in pairs.group_by("item", "unit").len().iter_rows():
             self.units[concepts[position], unit] += count
-
-    def unmatched(self, concepts: list[str]) -> list[str]:
-        """The concepts that no row in a known unit belongs to."""
-        met = {c for (c, fate), count in self.rows.items() if count and fate != UNKNOWN_UNIT}
-        return [concept for concept in concepts if concept not in met]
