@@ -69,6 +69,14 @@ class Rows:
     def layers(self) -> list[np.ndarray]:
         return layers_of(self.step)
 
+    @cached_property
+    def horizon(self) -> np.ndarray:
+        """The step. Where the longest records are cut off, later steps must stand in for each
+        other, or nothing would tell what follows the cut."""
+        longest = self.step.max()
+        is_cut = self.decided[self.step == longest].mean() < 0.5
+        return self.step.clip(max=longest // 2) if is_cut else self.step
+
     def lagged(self, values: np.ndarray) -> np.ndarray:
         """The previous row's (rows, columns) values; 0 at a first row."""
         return values[self.previous] * (self.step > 0)[:, None]

@@ -1,17 +1,17 @@
 """What features tell about the log itself. It is fitted once, and serves every policy."""
 
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 from sklearn.linear_model import ridge_regression
 
 from sepsis_dice.evaluation.crossfit import Fold, cross_fit, for_each, make_folds, pilot_folds
 from sepsis_dice.evaluation.history import Rows
-from sepsis_dice.evaluation.nuisances import inputs
 from sepsis_dice.evaluation.nuisances.basis import Basis, State
 from sepsis_dice.evaluation.nuisances.behaviour import Behaviour
 from sepsis_dice.evaluation.nuisances.boosting import Pilot
 from sepsis_dice.evaluation.nuisances.columns import DOSES, choose_columns
+from sepsis_dice.evaluation.nuisances.inputs import Inputs, fit_inputs
 from sepsis_dice.evaluation.nuisances.ridge import Moments, pooled
 from sepsis_dice.evaluation.nuisances.values import (
     instrumented_ridge,
@@ -32,73 +32,66 @@ class LoggedFit:
     def __init__(self, data: Transitions, settings: Settings) -> None:
         assert data.features is not None
         self.settings = settings
-        with_past = data.episode is not None and not settings.average_reward
-        self.rows = rows = Rows.of(data, settings.gamma, with_past)
+        self.has_past = data.episode is not None and not settings.average_reward
+        self.rows = rows = Rows.of(data, settings.gamma, self.has_past)
         pilot = pilot_folds(rows)
-        self.columns = choose_columns(data.features, data.is_labelled, pilot)
-        self._steps = inputs.step_inputs(rows)
+        self.columns = columns = choose_columns(data.features, data.is_labelled, pilot)
+        previous_action = np.where(rows.step > 0, rows.action[rows.previous], -1)
         self._for_trees = np.column_stack(
             [
-                self.columns.values[:, self.columns.splittable],
-                self.columns.components[:, :4],
-                inputs.horizon(rows),
-            ]
-            + [np.where(rows.step > 0, rows.action[rows.previous], -1)],
+                columns.values[:, columns.splittable],
+                columns.components[:, :4],
+                rows.horizon,
+                previous_action,
+            ],
         ).astype(np.float32)
+        self._tune(pilot[0], columns.pilot_moments)
 
-        trial = self._inputs(pilot[0], self.columns.pilot_moments)
-        trees = Pilot(self._for_trees, pilot[0])
-        self._behaviour = Behaviour.tune(trial, pilot[0], trees)
-        _, _, error, drift = self._fit_values(trial, pilot[0], self.columns.pilot_moments)
-        self._drift_trees = trees.tune("regression", error, drift)
-
-        work = self.columns.values.shape[1] ** 2 / 4 + 1000 * rows.n_actions
+        work = columns.values.shape[1] ** 2 / 4 + 1000 * rows.n_actions
         self.folds = make_folds(rows, settings.seed, work)
-        values, targets = self.columns.values, self.columns.targets
-        self._moments = list(
-            for_each(lambda f: Moments.of(values, targets, f.validation), self.folds)
-        )
         self.fitted: dict[int, tuple[State, np.ndarray]] = {}
-        """Each fold's inputs and values, at all rows."""
-        predictions = cross_fit(self._predict, self.folds)
-        del self._moments, self._for_trees
-        self.behaviour, self.value, self.drift = map(
-            predictions.get, ("behaviour", "value", "drift")
+        """Each fold's state and values, at all rows."""
+        moments = list(
+            for_each(
+                lambda f: Moments.of(columns.values, columns.targets, f.validation), self.folds
+            )
         )
+        held_out = cross_fit(partial(self._predict, moments), self.folds)
+        self.behaviour, self.value, self.drift = held_out.values()
 
     @cached_property
     def return_scale(self) -> float:
         rows = self.rows
         return max(rows.to_come(rows.reward).std(), np.abs(rows.reward).mean(), 1e-12)
 
-    def _inputs(self, fold: Fold, blocks: list[Moments]) -> np.ndarray:
-        return inputs.assemble(inputs.scores(self.columns, blocks, fold), self._steps, self.columns)
+    def _tune(self, fold: Fold, blocks: list[Moments]) -> None:
+        inputs, trees = fit_inputs(self.columns, blocks, fold), Pilot(self._for_trees, fold)
+        self._behaviour = Behaviour.tune(inputs, fold, trees)
+        _, _, error, drift = self._fit_values(inputs, fold, blocks)
+        self._drift_trees = trees.tune("regression", error, drift)
 
-    def _predict(self, number: int) -> dict[str, np.ndarray]:
+    def _predict(self, moments: list[Moments], number: int) -> dict[str, np.ndarray]:
         fold = self.folds[number]
-        blocks = [
-            m for m, f in zip(self._moments, self.folds, strict=True) if f.repeat == fold.repeat
-        ]
-        own = self._inputs(fold, blocks)
-        state, value, error, drift = self._fit_values(own, fold, blocks)
+        blocks = [m for m, f in zip(moments, self.folds, strict=True) if f.repeat == fold.repeat]
+        inputs = fit_inputs(self.columns, blocks, fold)
+        state, value, error, drift = self._fit_values(inputs, fold, blocks)
         self.fitted[number] = state, value
         held = drift[fold.held_out]
         if self._drift_trees:
             held = held + self._drift_trees.fit_predict(self._for_trees, error, drift, fold)
         return {
-            "behaviour": self._behaviour.fit_predict(own, self._for_trees, fold),
+            "behaviour": self._behaviour.fit_predict(inputs, self._for_trees, fold),
             "value": value[fold.held_out],
             "drift": held * self.return_scale,
         }
 
     def _fit_values(
-        self, own: np.ndarray, fold: Fold, blocks: list[Moments]
+        self, inputs: Inputs, fold: Fold, blocks: list[Moments]
     ) -> tuple[State, np.ndarray, np.ndarray, np.ndarray]:
         """The state and V; then V's errors and their smooth part, in units of `return_scale`."""
         rows, training, scale = self.rows, fold.training, self.return_scale
-        present = inputs.without_trends(self.columns, own.shape[1])
-        doses = self.columns.targets[:, DOSES]
-        state = State.of(with_prognosis(own, fold, present), doses, fold, present)
+        doses, present = self.columns.targets[:, DOSES], ~inputs.holds_trends
+        state = State.of(with_prognosis(inputs.values, fold, present), doses, fold, present)
         basis = Basis.of(state)
         flow = basis.flow(fold, self.settings.average_reward)
         prior = np.full(flow.shape[1], VALUE_PRIOR)

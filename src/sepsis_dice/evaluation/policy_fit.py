@@ -9,8 +9,8 @@ from sepsis_dice.evaluation.crossfit import cross_fit
 from sepsis_dice.evaluation.estimators.doubly_robust import doubly_robust
 from sepsis_dice.evaluation.inference import Estimate, FitError, return_range
 from sepsis_dice.evaluation.logged_fit import LoggedFit
-from sepsis_dice.evaluation.nuisances import inputs
 from sepsis_dice.evaluation.nuisances.basis import Basis
+from sepsis_dice.evaluation.nuisances.inputs import LEADING
 from sepsis_dice.evaluation.nuisances.scaling import standardised
 from sepsis_dice.evaluation.nuisances.support import Support, deferred_share, find_support
 from sepsis_dice.evaluation.nuisances.values import instrumented_ridge
@@ -39,6 +39,8 @@ class PolicyFit:
         if not settings.average_reward:
             value = value.clip(*return_range(data, settings.gamma, average_reward=False))
         drift = self.logged.drift
+        # Every policy meets the same first rows.
+        state_ratio = np.where(rows.is_start & self.logged.has_past, 1, held_out["state_ratio"])
         return Predictions(
             data=data,
             gamma=settings.gamma,
@@ -46,7 +48,7 @@ class PolicyFit:
             drift=drift[data.row],
             residual=(rows.td_error(value) - drift - held_out["effect"])[data.row],
             ratio=support.ratio[data.row],
-            state_ratio=held_out["state_ratio"][data.row],
+            state_ratio=state_ratio[data.row],
         )
 
     @property
@@ -61,7 +63,7 @@ class PolicyFit:
     @cached_property
     def discount(self) -> np.ndarray:
         """ω of the logged behaviour itself, from which the policy's is fitted."""
-        return float(self.logged.settings.gamma) ** inputs.horizon(self.rows)
+        return float(self.logged.settings.gamma) ** self.rows.horizon
 
     @cached_property
     def _robust(self) -> tuple[Estimate, np.ndarray]:
@@ -160,7 +162,7 @@ class PolicyFit:
 
     def by_state(self, number: int, contrast: np.ndarray) -> np.ndarray:
         """An action's effect may differ with the leading inputs and with the policy's choice."""
-        leading = self.logged.fitted[number][0].inputs[:, : inputs.LEADING]
+        leading = self.logged.fitted[number][0].inputs[:, :LEADING]
         modifiers = np.hstack([self._choice[:, :1], leading])
         return np.hstack(
             [contrast, contrast[:, :1] * modifiers, contrast[:, 1:] * modifiers[:, :1]]
@@ -190,7 +192,7 @@ class PolicyFit:
         slopes = scale * instrumented_ridge(
             np.hstack([instruments, surprises[training]]),
             np.hstack([flow, effects[training]]),
-            (rows.td_error(value) - logged.drift)[training] / scale,
+            rows.td_error(value)[training] / scale,
             prior,
         )
         return {

@@ -15,6 +15,7 @@ from sklearn.linear_model import LogisticRegression
 from sepsis_dice.evaluation.crossfit import Fold
 from sepsis_dice.evaluation.history import Rows
 from sepsis_dice.evaluation.nuisances.boosting import Pilot, Trees
+from sepsis_dice.evaluation.nuisances.inputs import Inputs
 
 _PENALTIES = (100.0, 10.0, 1.0)
 _SINGLED_OUT = 4  # the commonest actions, each of which is a set of its own
@@ -50,7 +51,7 @@ class Behaviour:
     """Sets of actions as (rows, actions) masks, each with its trees."""
 
     @classmethod
-    def tune(cls, inputs: np.ndarray, fold: Fold, pilot: Pilot) -> "Behaviour":
+    def tune(cls, inputs: Inputs, fold: Fold, pilot: Pilot) -> "Behaviour":
         rows, best, least = fold.rows, cls(_PENALTIES[0]), np.inf
         for penalty in _PENALTIES:
             trial = cls(penalty)._smooth(inputs, fold)
@@ -64,7 +65,7 @@ class Behaviour:
         ]
         return replace(best, shifts=tuple((members, trees) for members, trees in tuned if trees))
 
-    def fit_predict(self, inputs: np.ndarray, values: np.ndarray, fold: Fold) -> np.ndarray:
+    def fit_predict(self, inputs: Inputs, values: np.ndarray, fold: Fold) -> np.ndarray:
         """(held-out rows, actions). `values` are the columns that trees may split."""
         smooth = self._smooth(inputs, fold)
         chances = smooth[fold.held_out] + _SMALLEST
@@ -77,9 +78,11 @@ class Behaviour:
             chances = chances * np.where(inside, *(factor[:, None] for factor in factors))
         return chances / chances.sum(axis=1, keepdims=True)
 
-    def _smooth(self, inputs: np.ndarray, fold: Fold) -> np.ndarray:
-        rows, scores = fold.rows, inputs[:, :2]
-        terms = [inputs, 0.5 * (scores**2 - 1).clip(max=8)]
+    def _smooth(self, inputs: Inputs, fold: Fold) -> np.ndarray:
+        # Errors that the propensities shared with the values would not cancel in their product.
+        rows, own = fold.rows, inputs.values[:, ~inputs.sees_outcomes]
+        scores = own[:, :1]
+        terms = [own, 0.5 * (scores**2 - 1).clip(max=8)]
         if rows.step.any():
             # Starting a treatment and going on with it are different decisions.
             treated = rows.lagged(rows.action[:, None] > 0)

@@ -14,7 +14,7 @@ from sepsis_dice.evaluation.nuisances import derived
 from sepsis_dice.evaluation.nuisances.ridge import FREE, Moments, choose_penalty, pooled
 from sepsis_dice.evaluation.nuisances.scaling import normal_scores, standardised
 
-LEVEL, LABEL, GAP, TREND, TREATMENT = range(5)
+LEVEL, LABEL, DERIVED, TREND, TREATMENT = range(5)
 OUTCOMES, DOSES = slice(0, 2), slice(2, None)  # among the targets
 _MOST_AXES = 3
 _MOST_COMPONENTS = 16
@@ -29,7 +29,7 @@ class Columns:
     values: np.ndarray
     """(rows, columns). The first is constant."""
     group: np.ndarray
-    """LEVEL, LABEL, GAP, TREND or TREATMENT: a record of earlier doses."""
+    """LEVEL, LABEL, DERIVED, TREND or TREATMENT: a record of earlier doses."""
     feature: np.ndarray
     """The feature behind each column, or -1."""
     prominent: np.ndarray
@@ -82,7 +82,7 @@ def choose_columns(features: np.ndarray, labelled: np.ndarray, pilot: list[Fold]
     for _, _, column in derived.telling_history(wide, rows, unexplained, 1.0):
         blocks.add(standardised(column[:, None]), TREND, -1)
     for place, kind, column in derived.telling_history(levels, rows, unexplained, independent):
-        kinds = TREATMENT if follows[1 + place] else GAP if kind in derived.GAPS else TREND
+        kinds = TREATMENT if follows[1 + place] else DERIVED if kind in derived.PRESENT else TREND
         blocks.add(standardised(column[:, None]), kinds, numeric[place])
     earlier = rows.lagged(np.column_stack([targets[:, DOSES], rows.action > 0]).astype(np.float32))
     if np.abs(unexplained.z_scores(earlier)[DOSES]).max() > derived.STRONG:

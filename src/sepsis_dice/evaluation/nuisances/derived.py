@@ -1,4 +1,4 @@
-"""What rows tell beyond their own numbers: gaps, trends, earlier values, and numbers as codes.
+"""What rows tell beyond their own numbers: gaps, curves, trends, and numbers as codes.
 
 There are several candidates for each feature, so they enter only if they foretell something that
 the features' levels leave unexplained.
@@ -11,26 +11,28 @@ import numpy as np
 from scipy import sparse, special
 
 from sepsis_dice.evaluation.history import Rows
+from sepsis_dice.evaluation.nuisances.scaling import normal_scores
 
 STRONG = 3.5  # standard errors: about one in 2,000 useless columns gets there
 _BLOCK_CHANCE = 1e-3
 _CHUNK = 32
 _FEW_OF_A_KIND, _MOST_OF_A_KIND = 24, 256
 _MOST_CHANGING_CODES, _MOST_CODES = 12, 1000
-GAPS, TRENDS = ("is missing", "carried forward"), ("change", "against its mean so far")
-KINDS = GAPS + TRENDS
+PRESENT = ("is missing", "carried forward", "squared")
+KINDS = (*PRESENT, "change", "against its mean so far")
 
 
 @dataclass(frozen=True)
 class Unexplained:
     """(rows, targets) residuals, against which candidates are tested with patients as units."""
 
+    residuals: np.ndarray
     by_unit: list[sparse.csr_array]
 
     @classmethod
     def of(cls, residuals: np.ndarray, rows: Rows) -> "Unexplained":
         places = (rows.unit, np.arange(len(rows)))
-        return cls([sparse.csr_array((residual, places)) for residual in residuals.T])
+        return cls(residuals, [sparse.csr_array((residual, places)) for residual in residuals.T])
 
     def z_scores(self, candidates: np.ndarray | sparse.csr_array) -> np.ndarray:
         """(targets, candidates)"""
@@ -43,6 +45,7 @@ def derive(levels: np.ndarray, rows: Rows) -> Iterator[np.ndarray]:
     missing, earlier = np.isnan(levels), rows.last_known(levels)
     yield (missing - missing.mean(axis=0)).astype(np.float32)
     yield _or_zero(earlier) * missing
+    yield _or_zero(levels**2 - 1)
     yield _or_zero(levels - earlier)
     filled = _or_zero(np.where(missing, earlier, levels))
     steps = rows.step[:, None].astype(np.float32)
@@ -103,7 +106,14 @@ def telling_codes(column: np.ndarray, rows: Rows, unexplained: Unexplained) -> n
     if not 2 < len(values) <= (_MOST_CHANGING_CODES if changes else _MOST_CODES):
         return None
     flags = indicators(np.searchsorted(values, column))
-    return flags.toarray() if _together(unexplained.z_scores(flags)) else None
+    if not _together(unexplained.z_scores(flags)):
+        return None
+    # What a smooth curve explains is a measurement's doing. Few values need all their indicators.
+    curve = np.vander(
+        _or_zero(normal_scores(column)), 4 if len(values) > _MOST_CHANGING_CODES else 1
+    )
+    rough = unexplained.residuals - curve @ np.linalg.lstsq(curve, unexplained.residuals)[0]
+    return flags.toarray() if _together(Unexplained.of(rough, rows).z_scores(flags)) else None
 
 
 def indicators(codes: np.ndarray) -> sparse.csr_array:

@@ -1,6 +1,7 @@
 """A few inputs that stand for all columns: what these foretell of the outcome and of the dose."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -13,8 +14,42 @@ from sepsis_dice.evaluation.nuisances.scaling import standardised
 LEADING = 8  # The first inputs, whose products enter the basis too.
 
 
-def scores(columns: Columns, blocks: Sequence[Moments], fold: Fold) -> np.ndarray:
-    """(rows, scores): the return's, the first dose axis', the ending's, then the rest.
+@dataclass(frozen=True)
+class Inputs:
+    """(rows, inputs) `values`, the return's score first, and two masks of them."""
+
+    values: np.ndarray
+    sees_outcomes: np.ndarray
+    holds_trends: np.ndarray
+
+
+def fit_inputs(columns: Columns, blocks: Sequence[Moments], fold: Fold) -> Inputs:
+    outcome, ending, dose, record, trend = _scores(columns, blocks, fold)
+    steps, components = _step_inputs(fold.rows), columns.components
+    single = columns.values[:, columns.prominent]
+    # A rare flag would otherwise be huge where it is set.
+    single = (single - single.mean(axis=0)) / single.std(axis=0).clip(min=0.25)
+    is_trend = columns.group[columns.prominent] == TREND
+    prominent, trends = single[:, ~is_trend], single[:, is_trend]
+    parts = [
+        (outcome, True, False),
+        (dose[:, :1], False, TREND in columns.group),
+        (ending, True, False),
+        (np.hstack([steps[:, :1], prominent[:, :1], components]), False, False),
+        (np.hstack([prominent[:, 1:], steps[:, 1:]]), False, False),
+        (dose[:, 1:], False, TREND in columns.group),
+        (record, True, False),
+        (trend, True, True),
+        (trends, False, True),
+    ]
+    values, *flags = zip(*parts, strict=True)
+    widths = [part.shape[1] for part in values]
+    return Inputs(np.hstack(values, dtype=np.float32), *(np.repeat(x, widths) for x in flags))
+
+
+def _scores(columns: Columns, blocks: Sequence[Moments], fold: Fold) -> list[np.ndarray]:
+    """Of the return, the ending and the doses; then the return's parts that are due to earlier
+    doses and to trends, which fade at their own pace.
 
     A training row's scores come from the other training blocks. Fitted on the row itself, they
     would look sharper to the next stage than they are for a held-out patient.
@@ -26,45 +61,22 @@ def scores(columns: Columns, blocks: Sequence[Moments], fold: Fold) -> np.ndarra
         training = pooled(blocks, [fold.held, block])
         # A score that averaged earlier readings would show a dose's effect only steps later.
         present = training.solve(np.where(trends, np.float32(1e9), outcomes), OUTCOMES)
-        dose = training.solve(doses, DOSES)
-        slopes = [present[:, :1], dose[:, :1], present[:, 1:], dose[:, 1:]]
-        # Earlier doses and trends fade at their own pace, so each has a score of its own.
-        if records.any():
-            slopes.append(present[:, :1] * records[:, None])
-        if trends.any():
-            slopes.append(training.solve(outcomes, OUTCOMES)[:, :1] - present[:, :1])
+        whole = training.solve(outcomes, OUTCOMES) if trends.any() else present
+        slopes = [
+            present[:, :1],
+            present[:, 1:],
+            training.solve(doses, DOSES),
+            (present * records[:, None])[:, : int(records.any())],
+            (whole - present)[:, : int(trends.any())],
+        ]
         fitted.append(columns.values[fold.block == block, 1:] @ np.hstack(slopes)[1:])
-    return standardised(np.vstack(fitted)[np.argsort(np.argsort(fold.block, kind="stable"))])
+    in_order = np.vstack(fitted)[np.argsort(np.argsort(fold.block, kind="stable"))]
+    ends = np.cumsum([part.shape[1] for part in slopes])
+    return np.split(standardised(in_order), ends[:-1], axis=1)
 
 
-def step_inputs(rows: Rows) -> np.ndarray:
-    """The step, whether it is the first or the last that any stay reaches, and its logarithm."""
-    step = horizon(rows)
-    flags = [rows.step == 0, (step == step.max()) * (step.max() == rows.step.max())]
-    scaled = standardised(np.column_stack([step, np.log1p(step), *flags]).astype(float))
-    return scaled.clip(-4, 4)
-
-
-def horizon(rows: Rows) -> np.ndarray:
-    """The step. Where the longest records are cut off, later steps must stand in for each other,
-    or nothing would tell what follows the cut."""
-    longest = rows.step.max()
-    is_cut = rows.decided[rows.step == longest].mean() < 0.5
-    return rows.step.clip(max=longest // 2) if is_cut else rows.step
-
-
-def assemble(scored: np.ndarray, steps: np.ndarray, columns: Columns) -> np.ndarray:
-    """The leading inputs first, and those that hold trends last."""
-    is_trend = columns.group[columns.prominent] == TREND
-    single = columns.values[:, columns.prominent]
-    single = (single - single.mean(axis=0)) / single.std(axis=0).clip(min=0.25)
-    prominent, trends = single[:, ~is_trend], single[:, is_trend]
-    leading = [scored[:, :3], steps[:, :1], prominent[:, :1], columns.components[:, :3]]
-    rest = [columns.components[:, 3:], prominent[:, 1:], steps[:, 1:], scored[:, 3:], trends]
-    return np.hstack([*leading, *rest], dtype=np.float32)
-
-
-def without_trends(columns: Columns, count: int) -> np.ndarray:
-    """A mask of `count` inputs. Where there are trends, the first dose score may hold them too."""
-    trends = (columns.group[columns.prominent] == TREND).sum() + (TREND in columns.group)
-    return (np.arange(count) < count - trends) & ((np.arange(count) != 1) | (trends == 0))
+def _step_inputs(rows: Rows) -> np.ndarray:
+    """The step, its logarithm, and whether it is the first or the last that any stay reaches."""
+    step = rows.horizon
+    flags = [rows.step == 0, step == rows.step.max()]
+    return standardised(np.column_stack([step, np.log1p(step), *flags])).clip(-4, 4)
