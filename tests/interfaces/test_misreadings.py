@@ -9,7 +9,7 @@ import pytest
 from polars.testing import assert_frame_equal
 
 import sepsis_dice
-from sepsis_dice.api.evaluate import read_inputs
+from sepsis_dice.api.inputs import read_inputs
 from sepsis_dice.api.question import Question
 from sepsis_dice.errors import InputError
 from sepsis_dice.files.tables import read_table

@@ -9,7 +9,7 @@ import pytest
 import yaml
 
 import sepsis_dice
-from sepsis_dice.api.evaluate import read_inputs
+from sepsis_dice.api.inputs import read_inputs
 from sepsis_dice.api.question import Question
 from sepsis_dice.cli import main
 from sepsis_dice.errors import InputError

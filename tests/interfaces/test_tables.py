@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 
 from sepsis_dice.api import decisions
 from sepsis_dice.api.decisions import IDS
-from sepsis_dice.api.evaluate import read_inputs
+from sepsis_dice.api.inputs import read_inputs
 from sepsis_dice.api.question import Question
 from sepsis_dice.errors import InputError
 from sepsis_dice.evaluation import episodes

@@ -1,16 +1,16 @@
 """`policy` and `against`, as each row's chances of the actions."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from numbers import Integral
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
 
 from sepsis_dice.api.question import PolicyChoice
 from sepsis_dice.errors import InputError
-from sepsis_dice.files.cells import numbers, refuse
+from sepsis_dice.evaluation.episodes import read_policy
 from sepsis_dice.files.coding import meaning
 from sepsis_dice.files.names import column_name
 from sepsis_dice.policies.policy import CLINICIANS, action_number
@@ -24,28 +24,52 @@ class Chances(NamedTuple):
     words: str
 
 
-def is_logged(choice: PolicyChoice) -> bool:
+def _is_logged(choice: PolicyChoice) -> bool:
     return isinstance(choice, str) and choice.lower() in ("logged", CLINICIANS)
 
 
-def prefix_of(choice: PolicyChoice, names: Sequence[str]) -> str | None:
+def columns_by_prefix(
+    choices: Iterable[PolicyChoice], names: Sequence[str]
+) -> dict[str, list[str]]:
+    """The columns that the choices need, whether or not the table has them."""
+    prefixes = filter(None, (_prefix(choice, names) for choice in choices))
+    return {
+        prefix: [f"{prefix}{action}" for action in range(max(_count(prefix, names), 1))]
+        for prefix in prefixes
+    }
+
+
+def with_unlogged_actions(labels: Sequence[str], answers: Iterable[Any]) -> list[str]:
+    """A function's probabilities may be for more actions than anybody was given."""
+    shapes = (getattr(answer, "shape", ()) for answer in answers)
+    widths = [shape[1] for shape in shapes if len(shape) == 2]
+    return [str(action) for action in range(max([len(labels), *widths]))]
+
+
+def from_name(
+    choice: PolicyChoice, table: pl.DataFrame, labels: Sequence[str], setting: str
+) -> Chances:
+    if prefix := _prefix(choice, table.columns):
+        return _from_columns(table, prefix, len(labels))
+    if _is_logged(choice):
+        return Chances(None, LOGGED)
+    return _constant(choice, labels, len(table), setting)
+
+
+def _prefix(choice: PolicyChoice, names: Sequence[str]) -> str | None:
     """The prefix that `choice` stands for. `pi_` is one even where its columns are missing."""
-    if not isinstance(choice, str) or is_logged(choice) or re.fullmatch(r"[-+.\d]*", choice):
+    if not isinstance(choice, str) or _is_logged(choice) or re.fullmatch(r"[-+.\d]*", choice):
         return None
     prefix = column_name(choice)
     found = (each for each in (prefix, f"{prefix}_") if _count(each, names))
     return next(found, prefix if prefix.endswith("_") else None)
 
 
-def prefixed_columns(prefix: str, names: Sequence[str]) -> list[str]:
-    return [f"{prefix}{action}" for action in range(max(_count(prefix, names), 1))]
-
-
 def _count(prefix: str, names: Sequence[str]) -> int:
-    return sum(bool(re.fullmatch(rf"{re.escape(prefix)}(0|[1-9]\d*)", name)) for name in names)
+    return sum(bool(re.fullmatch(rf"{re.escape(prefix)}\d+", name)) for name in names)
 
 
-def constant(choice: PolicyChoice, labels: Sequence[str], n_rows: int, setting: str) -> Chances:
+def _constant(choice: PolicyChoice, labels: Sequence[str], n_rows: int, setting: str) -> Chances:
     spelt = next((label for label in labels if meaning(label) == meaning(choice)), str(choice))
     try:
         action = action_number(
@@ -70,27 +94,11 @@ def from_answer(
     return Chances(chances, f"the policy {name}" if name.isidentifier() else unnamed)
 
 
-def from_columns(table: pl.DataFrame, prefix: str, n_actions: int) -> Chances:
-    names = prefixed_columns(prefix, table.columns)
-    span = f"Columns {names[0]!r} to {names[-1]!r}"
-    if len(names) != n_actions:
+def _from_columns(table: pl.DataFrame, prefix: str, n_actions: int) -> Chances:
+    if (count := _count(prefix, table.columns)) != n_actions:
         raise InputError(
-            f"{span} give the chances of {len(names)} actions, but there are {n_actions}. "
+            f"Columns {prefix}* give the chances of {count} actions, but there are {n_actions}. "
             "A mapping lists actions that nobody was given in action_labels."
         )
-    cells = pl.DataFrame([numbers(table, name).cast(pl.Float64) for name in names])
-    chances = cells.to_numpy(order="c", writable=True)
-    if not chances.min() >= 0:
-        decided = ~np.isnan(chances).all(axis=1)
-        for name, values in zip(names, chances.T, strict=True):
-            expected = "a probability from 0 to 1, unless the row's are all empty"
-            refuse(table[name], ~(values >= -1e-6) & decided, expected)
-        chances.clip(min=0, out=chances)
-    total = chances @ np.ones(n_actions)
-    # Allow for float32, and for each probability being rounded to four decimals.
-    for row in np.flatnonzero(np.abs(total - 1) > 1e-6 + min(5e-5 * n_actions, 2e-3))[:1]:
-        raise InputError(
-            f"{span}, row {row + 1}: the probabilities sum to {total[row]:.6g}, not 1."
-        )
-    chances /= total[:, None]
-    return Chances(chances, "the policy" if prefix == "pi_" else f"the policy in {prefix}*")
+    words = "the policy" if prefix == "pi_" else f"the policy in {prefix}*"
+    return Chances(read_policy(table, prefix), words)

@@ -1,7 +1,7 @@
 """What a caller of `evaluate` asks, checked before the table is read."""
 
 import difflib
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from numbers import Integral, Real
 from os import PathLike
@@ -61,3 +61,7 @@ def _typed(name: str, value: Any, hint: Any) -> Any:
     if not isinstance(value, accepted):
         raise InputError(f"{name} must be {expected}, not {value!r}.")
     return kind(value)
+
+
+def one_or_several(given: Any) -> list[Any]:
+    return list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
