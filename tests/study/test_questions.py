@@ -1,5 +1,7 @@
 """Eligibility, the split by a condition, subgroups, the ledger, and faults that show early."""
 
+import json
+
 import numpy as np
 import polars as pl
 import pytest
@@ -16,7 +18,7 @@ from sepsis_dice.pipeline.design import (
 )
 from sepsis_dice.policies.catalogue import Catalogue
 from sepsis_dice.policies.protocols import Protocols
-from sepsis_dice.policies.saved import refuse_shared_patients, saved_policy
+from sepsis_dice.policies.saved import gaps_caution, refuse_shared_patients, saved_policy
 from sepsis_dice.policies.tables import chances_at, decision_table
 from sepsis_dice.study.decisions import decide, subgroup_table
 from sepsis_dice.study.ledger import record_comparison
@@ -188,6 +190,23 @@ def test_a_saved_policy_is_refused_on_other_doses_and_on_its_own_patients(tmp_pa
         refuse_shared_patients(str(tmp_path), steps, "saved")
     refuse_shared_patients(str(tmp_path), steps.filter(split="test"), "saved")
     refuse_shared_patients(str(tmp_path), steps.with_columns(pl.col("x_age") + 0.5), "saved")
+
+
+def test_a_saved_policy_runs_without_a_few_of_its_features_and_says_so(tmp_path):
+    names = [f"x_{letter}" for letter in "abcd"] + ["x_era"]
+    record = {"policy": "mine", "features": dict.fromkeys(names, "number")}
+    when = " OR ".join(f"{name} = 1" for name in names)
+    record["catalogue"] = {"definitions": {"mine": {"when": when, "give": 1, "otherwise": 0}}}
+    for folder in ("cohort", "policies"):
+        (tmp_path / folder).mkdir()
+    (tmp_path / "policies/study.json").write_text(json.dumps(record))
+    pl.DataFrame({"label": ["no", "yes"]}).write_parquet(tmp_path / "cohort/actions.parquet")
+    policy = saved_policy(str(tmp_path), ["no", "yes"], "saved")
+    rows = STAYS.with_columns(x_a=0.0, x_b=0.0, x_c=0.0)
+    assert np.array_equal(policy(rows)[:, 1], STAYS["x_era"])
+    assert "lacks 1 of the 5 features" in gaps_caution(str(tmp_path), rows.columns)
+    with pytest.raises(InputError, match="lacks 4 of the 5 features"):
+        policy(STAYS)
 
 
 def test_a_saved_policy_brings_its_dose_edges(tmp_path):

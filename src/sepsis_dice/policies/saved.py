@@ -2,14 +2,21 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
+import numpy as np
 import polars as pl
 
 from sepsis_dice.cohort.split import development
 from sepsis_dice.errors import InputError
+from sepsis_dice.files.names import listed
 from sepsis_dice.policies.policy import Policy
 
+if TYPE_CHECKING:
+    from sepsis_dice.policies.loading import SavedPolicy
+
 _ACTIONS, _STEPS = "cohort/actions.parquet", "cohort/steps.parquet"
+_MOST_ABSENT = 0.2  # of its features; beyond that it is another policy, or the names differ
 
 
 def saved_folder(saved: str, setting: str) -> Path:
@@ -31,6 +38,34 @@ def saved_policy(saved: str, labels: Sequence[str], setting: str) -> Policy:
             f"Setting {setting}: that study's actions are {'; '.join(theirs)}, but this one's are "
             f"{'; '.join(labels)}. Give both the same treatment and dose edges."
         )
+    policy = _load(folder)
+
+    def on_our_rows(rows: pl.DataFrame) -> np.ndarray:
+        absent = [name for name in policy.features if name not in rows.columns]
+        if len(absent) > _MOST_ABSENT * len(policy.features):
+            raise InputError(
+                f"Setting {setting}: this source lacks {len(absent)} of the {len(policy.features)} "
+                f"features that the policy reads: {listed(absent)}."
+            )
+        kinds = {"number": pl.Float64, "label": pl.String}
+        gaps = {name: pl.lit(None, kinds[policy.features[name]]) for name in absent}
+        return policy(rows.with_columns(**gaps))
+
+    return on_our_rows
+
+
+def gaps_caution(saved: str, columns: Sequence[str]) -> str | None:
+    """No two databases record quite the same, and the reader should know what was missed."""
+    features = _load(Path(saved)).features
+    if not (absent := [name for name in features if name not in columns]):
+        return None
+    return (
+        f"This source lacks {len(absent)} of the {len(features)} features that the saved policy "
+        f"reads, so it was run with them as not recorded: {listed(absent)}."
+    )
+
+
+def _load(folder: Path) -> "SavedPolicy":
     # Imported here, because that module builds rules with this one.
     from sepsis_dice.policies.loading import study_policy
 

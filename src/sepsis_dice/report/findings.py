@@ -96,8 +96,7 @@ def _subgroups(result: Result, wording: Wording) -> Table:
         rows,
         (1, 2, 3, 4),
         "Subgroups are fixed at each stay's first decision, so a patient can be in both halves. "
-        "Each half is fitted by itself, so the two need not average to the whole. The P values "
-        "are not corrected for the number of subgroups.",
+        "The P values are not corrected for the number of subgroups.",
     )
 
 

@@ -11,7 +11,7 @@ from sepsis_dice.evaluation.evaluate import Evaluation
 from sepsis_dice.evaluation.settings import Settings
 from sepsis_dice.policies.definitions import CLINICIANS
 from sepsis_dice.policies.protocols import Protocols
-from sepsis_dice.policies.saved import refuse_shared_patients
+from sepsis_dice.policies.saved import gaps_caution, refuse_shared_patients
 from sepsis_dice.policies.tables import chances_at
 from sepsis_dice.study.ledger import record_comparison
 from sepsis_dice.study.placebo import placebo_check
@@ -66,12 +66,13 @@ def answer(
     sides = [side for side in (policy, against) if side is not None]
     title = " against ".join(question.sides)
     counts = record_comparison(ledger, rows, sides, title, list(question.subgroups.values()))
+    gaps = (gaps_caution(saved, rows.columns) for saved in question.saved)
     return {
         **result,
         **_in_words(question, labels),
         "seed": decisions[question.policy]["seed"][0],
         "comparisons_run": counts,
-        "cautions": [*filter(None, (question.caveat, _repeated(counts)))],
+        "cautions": [*filter(None, (question.caveat, *gaps, _repeated(counts)))],
     }
 
 
