@@ -7,7 +7,12 @@ from hypothesis import strategies as st
 from sepsis_dice.figures.doses import dose_figure
 from sepsis_dice.figures.style import save
 from sepsis_dice.study.baseline import baseline_table
-from sepsis_dice.study.disclosure import cells_to_hide, pooled_calibration, printable_flow
+from sepsis_dice.study.disclosure import (
+    cells_to_hide,
+    pooled_calibration,
+    printable_flow,
+    printable_notes,
+)
 from sepsis_dice.study.doses import dose_table, severity_strata
 from sepsis_dice.study.question import outcome_words
 
@@ -43,6 +48,12 @@ def test_no_two_counts_of_the_flow_differ_by_a_small_cell(losses):
     remaining = printed(500, losses)["remaining"].cast(int, strict=False).drop_nulls()
     assert remaining[-1] == 500 - sum(losses)
     assert (-np.diff(remaining.to_numpy()) >= 10).all()
+
+
+def test_a_source_s_notes_do_not_undo_the_pooling():
+    notes = [("All: doses", 900.0), ("All: orders", 304.0), ("Septic: a", 700), ("Septic: b", 303)]
+    texts = [text for _, text in printable_notes(notes, printed(1204, [201, 3]))]
+    assert texts == ["900", "304", "withheld", "withheld"]
 
 
 def test_calibration_bins_with_few_treated_are_pooled():

@@ -45,7 +45,7 @@ def saved_policy(saved: str, labels: Sequence[str], setting: str) -> Policy:
         if len(absent) > _MOST_ABSENT * len(policy.features):
             raise InputError(
                 f"Setting {setting}: this source lacks {len(absent)} of the {len(policy.features)} "
-                f"features that the policy reads: {listed(absent)}."
+                f"features that the policy reads: {listed(absent, most=8)}."
             )
         kinds = {"number": pl.Float64, "label": pl.String}
         gaps = {name: pl.lit(None, kinds[policy.features[name]]) for name in absent}
@@ -61,7 +61,7 @@ def gaps_caution(saved: str, columns: Sequence[str]) -> str | None:
         return None
     return (
         f"This source lacks {len(absent)} of the {len(features)} features that the saved policy "
-        f"reads, so it was run with them as not recorded: {listed(absent)}."
+        f"reads, so it was run with them as not recorded: {listed(absent, most=8)}."
     )
 
 

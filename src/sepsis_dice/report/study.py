@@ -19,7 +19,7 @@ from sepsis_dice.report.policy import policy_tables
 from sepsis_dice.report.protocol import design, patients_used, protocol_table
 from sepsis_dice.report.table import Interval, Row, Table
 from sepsis_dice.report.wording import Result, Wording, capital, in_sentence, share
-from sepsis_dice.study.disclosure import WITHHELD, count
+from sepsis_dice.study.disclosure import WITHHELD, count, printable_notes
 from sepsis_dice.study.question import Question
 from sepsis_dice.study.results import comparator_names, side_labels
 
@@ -70,7 +70,7 @@ class StudyReport:
 
         if "quality" in self.frames:
             notes = self.frames["quality"].filter(section="note").select("name", "value")
-            rows = [Row([name, count(round(stays))]) for name, stays in notes.rows()]
+            rows = [*map(Row, printable_notes(notes.rows(), self.frames["flow"]))]
             yield Table("source-notes", "Notes on the source", ["Note", "Stays"], rows, (1,))
 
         baseline = self.frames["baseline"]

@@ -1,6 +1,7 @@
 """Small cells: what is shared must not show a count under 10, nor let one be worked out."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import groupby
 from typing import Any
 
 import numpy as np
@@ -83,3 +84,16 @@ def printable_flow(flow: pl.DataFrame) -> pl.DataFrame:
 
 def _lost(pool: Sequence[tuple[str, int]]) -> int:
     return sum(lost for _, lost in pool)
+
+
+def printable_notes(
+    notes: Sequence[tuple[str, float]], flow: pl.DataFrame
+) -> Iterator[tuple[str, str]]:
+    """Notes that open alike, as in "Septic stays: ...", divide one group of stays. They are
+    withheld if its size and a count of the printable flow differ by a small cell."""
+    shown = flow["remaining"].str.replace_all(",", "").cast(pl.Int64, strict=False).drop_nulls()
+    for _, rows in groupby(notes, lambda note: note[0].partition(":")[0]):
+        names, sizes = zip(*((name, round(size)) for name, size in rows), strict=True)
+        telling = any(is_small(abs(sum(sizes) - remaining)) for remaining in shown)
+        for name, size, hide in zip(names, sizes, cells_to_hide(sizes), strict=True):
+            yield name, hidden_count(size) if hide or telling else count(size)
