@@ -41,7 +41,7 @@ def columns_by_prefix(
 
 def with_unlogged_actions(labels: Sequence[str], answers: Iterable[Any]) -> list[str]:
     """A function's probabilities may be for more actions than anybody was given."""
-    shapes = (getattr(answer, "shape", ()) for answer in answers)
+    shapes = (answer.shape for answer in answers if hasattr(answer, "shape"))
     widths = [shape[1] for shape in shapes if len(shape) == 2]
     return [str(action) for action in range(max([len(labels), *widths]))]
 
