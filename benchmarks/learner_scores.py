@@ -8,7 +8,7 @@ from benchmarks.worlds import WORLDS
 
 _HELPED = [name for name, world in WORLDS.items() if world.helps_some] + ["hourly", "hourly-kidney"]
 _OURS = pl.col("policy").is_in(["learned", "rule"]) & (pl.col("part") != "growth")
-_POINTS = 100 * pl.col("gain")
+_POINTS = pl.col("gain") * 100
 
 
 def gains(results: pl.DataFrame) -> pl.DataFrame:
