@@ -2,7 +2,7 @@
 
 Severity drives both dose and death. The drug, where it does anything, helps the patients whom a
 marker points out and harms the rest. A family's odd variants were open to tuning, and figures are
-reported on the even ones, which differ in their sizes, strengths and random draws.
+reported on the even ones, which differ in their lengths, sizes and random draws.
 """
 
 from collections.abc import Iterator

@@ -11,9 +11,7 @@ with job(snakemake) as output:
         pl.read_parquet(snakemake.input.encoding),
         pl.read_parquet(snakemake.input.decisions),
     )
-    settings = Settings(
-        float(snakemake.wildcards.gamma), snakemake.params.seed, device=snakemake.params.device
-    )
+    settings = Settings(float(snakemake.wildcards.gamma), snakemake.params.seed)
     estimates, logged = neural_estimates(
         transitions, snakemake.params.widths, snakemake.params.fits, settings
     )

@@ -15,10 +15,11 @@ from threadpoolctl import ThreadpoolController
 
 from sepsis_dice.evaluation.history import Rows
 from sepsis_dice.evaluation.transitions import FEWEST_UNITS_TO_SPLIT
+from sepsis_dice.evaluation.verdict import MIN_PATIENTS
 
-_MOST_REPEATS = 4
-_REPEATED_ROWS = 50_000  # Fits on more rows vary too little with the split to need repeats.
-_REPEATED_WORK = 2e9  # rows × (columns² or its like), beyond which repeats would take too long
+_MOST_REPEATS = 32
+_REPEATED_ROWS = 50_000  # Rows over all repeats: fits on many vary little with the split.
+_REPEATED_WORK = 8e9  # rows × columns² over all repeats, which keeps wide tables quick
 _LARGE_ROWS = 100_000
 
 Fitted = TypeVar("Fitted")
@@ -57,8 +58,11 @@ class Fold:
         return self.training[:: len(self.training) // _LARGE_ROWS + 1]
 
 
-def make_folds(rows: Rows, seed: int, work_per_row: float = 1) -> list[Fold]:
-    repeats = min(_REPEATED_ROWS / len(rows), _REPEATED_WORK / (len(rows) * work_per_row))
+def make_folds(rows: Rows, seed: int, columns: int) -> list[Fold]:
+    """The more columns there are to a row, the more the split matters."""
+    wanted = 4 + 400 * columns / len(rows) if rows.unit.max() + 1 >= MIN_PATIENTS else 1
+    work = len(rows) * (columns**2 + 10_000 * rows.n_actions)
+    repeats = min(wanted, _REPEATED_ROWS / len(rows), _REPEATED_WORK / work)
     blocks = 5 if len(rows) < _LARGE_ROWS else 3
     return _deal(rows, seed, blocks, int(np.clip(round(repeats), 1, _MOST_REPEATS)))
 

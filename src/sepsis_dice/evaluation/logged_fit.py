@@ -47,8 +47,7 @@ class LoggedFit:
         ).astype(np.float32)
         self._tune(pilot[0], columns.pilot_moments)
 
-        work = columns.values.shape[1] ** 2 / 4 + 1000 * rows.n_actions
-        self.folds = make_folds(rows, settings.seed, work)
+        self.folds = make_folds(rows, settings.seed, columns.values.shape[1])
         self.fitted: dict[int, tuple[State, np.ndarray]] = {}
         """Each fold's state and values, at all rows."""
         moments = list(

@@ -14,8 +14,8 @@ from sepsis_dice.evaluation.inference import FitError
 from sepsis_dice.evaluation.nuisances.weights import FlowEquation
 from sepsis_dice.evaluation.settings import DUAL, GEN, GRADIENT, Settings
 
-_MAX_STEPS = 100
-_TOLERANCE = 2e-3  # the share of all weight that a step may still move
+_MOST_ROUNDS, _STEPS_PER_ROUND = 15, 8
+_TOLERANCE = 0.02  # the share of all weight that a round may still move
 
 
 class _Point(NamedTuple):
@@ -26,7 +26,8 @@ class _Point(NamedTuple):
 
 
 class Objective:
-    """One objective, times the number of starts. `critic` is φ at the training decisions."""
+    """One objective, times the number of starts. `critic` is φ at the training decisions, and
+    the weight decay draws θ towards `centre`."""
 
     def __init__(
         self,
@@ -35,7 +36,9 @@ class Objective:
         critic: np.ndarray,
         settings: Settings,
         decay: float,
+        centre: np.ndarray,
     ) -> None:
+        self.centre = centre
         self.name, self.equation, self.critic, self.p = name, equation, critic, settings.p
         starts, scale = equation.inflow[0], np.exp(equation.start()[0])
         self.lam = 0.0 if name == DUAL else settings.lam / starts
@@ -63,15 +66,15 @@ class Objective:
 
     def loss_and_gradient(self, theta: np.ndarray) -> tuple[float, np.ndarray]:
         weights, imbalance, _, beta = self.at(theta)
-        flow = self.equation.flow
-        loss = (beta @ imbalance + self.lam * imbalance[0] ** 2 + theta @ self.decay @ theta) / 2
+        flow, pull = self.equation.flow, self.decay @ (theta - self.centre)
+        loss = (beta @ imbalance + self.lam * imbalance[0] ** 2 + pull @ (theta - self.centre)) / 2
         slope = -(flow @ beta.astype(flow.dtype)) - float(self.lam * imbalance[0]) * flow[:, 0]
         if self.name == GEN:
             slope -= (self.critic @ beta.astype(flow.dtype)) ** 2 / 4
         elif self.name == DUAL:
             loss += (weights**self.p).sum(dtype=float) / self.p
             slope += weights ** (self.p - 1)
-        return float(loss), (slope * weights) @ self.equation.instruments + self.decay @ theta
+        return float(loss), (slope * weights) @ self.equation.instruments + pull
 
     def hessian(self, theta: np.ndarray) -> np.ndarray:
         """Gauss-Newton's."""
@@ -81,32 +84,42 @@ class Objective:
         hessian += self.lam * np.outer(jacobian[0], jacobian[0])
         if self.name == DUAL:
             hessian += self._weighted(z, (self.p - 1) * point.weights**self.p, z)
-        return hessian + 1e-9 * np.diag(hessian.diagonal())
+        return hessian + 1e-7 * np.diag(hessian.diagonal())
 
     def minimise(self, theta: np.ndarray) -> np.ndarray:
-        last = [self.equation.weights(theta)]
+        """Rounds of L-BFGS, each in the coordinates in which Gauss-Newton's Hessian is 1."""
+        weights = self.equation.weights(theta)
+        for _ in range(_MOST_ROUNDS):
+            try:
+                theta = self._descend(theta)
+            except (ValueError, linalg.LinAlgError):
+                raise FitError("the records do not determine the fit") from None
+            before, weights = weights, self.equation.weights(theta)
+            if np.abs(weights - before).sum() < _TOLERANCE * weights.sum():
+                return theta
+        raise FitError(f"the solver did not converge in {_MOST_ROUNDS} rounds")
 
-        def stop_when_settled(trial: np.ndarray) -> None:
-            weights = self.equation.weights(trial)
-            moved, last[0] = np.abs(weights - last[0]).sum() / weights.sum(), weights
-            if 0 < moved < _TOLERANCE:
-                raise StopIteration
+    def _descend(self, origin: np.ndarray) -> np.ndarray:
+        size = np.sqrt(self.loss_and_gradient(origin)[0] + 1e-12)
+        root = linalg.cholesky(self.hessian(origin))
+        axes = size * linalg.solve_triangular(root, np.eye(len(origin)))
+        # L-BFGS first steps by 1, so that must be a full Newton step, and no more.
+        length = np.linalg.norm(self.loss_and_gradient(origin)[1] @ axes) / size**2 + 1e-12
 
-        try:
-            found = optimize.minimize(
-                self.loss_and_gradient,
-                theta,
-                jac=True,
-                hess=self.hessian,
-                method="dogleg",
-                callback=stop_when_settled,
-                options={"maxiter": _MAX_STEPS},
-            )
-        except (ValueError, linalg.LinAlgError):
-            raise FitError("the records do not determine the fit") from None
-        if found.nit >= _MAX_STEPS:
-            raise FitError(f"the solver did not converge in {_MAX_STEPS} steps")
-        return found.x
+        def objective(place: np.ndarray) -> tuple[float, np.ndarray]:
+            loss, gradient = self.loss_and_gradient(origin + length * axes @ place)
+            return loss / size**2, length * gradient @ axes / size**2
+
+        options = {
+            "maxiter": _STEPS_PER_ROUND,
+            "maxfun": 2 * _STEPS_PER_ROUND,
+            "ftol": 1e-4,
+            "gtol": 0,
+        }
+        found = optimize.minimize(
+            objective, 0 * origin, jac=True, method="L-BFGS-B", options=options
+        )
+        return origin + length * axes @ found.x
 
     @staticmethod
     def _weighted(left: np.ndarray, weights: np.ndarray, right: np.ndarray) -> np.ndarray:
