@@ -81,7 +81,7 @@ class Display(logging.Filter):
         elif event == "job_info":
             self.jobs[record["jobid"]] = record["rule_name"].replace("_", " ")
         elif event in ("job_finished", "job_error"):
-            stage = self.jobs.pop(record["job_id" if "job_id" in record else "jobid"], "")
+            stage = self.jobs.pop(record.get("job_id", record.get("jobid", -1)), "")
             if event == "job_finished":
                 self._advance(stage)
         self._refresh()
