@@ -6,6 +6,7 @@ import io
 import json
 import pickle
 
+import matplotlib as mpl
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -33,8 +34,11 @@ def test_the_frame_and_the_views_hold_its_numbers(result):
     assert row["difference_lower"] == result["difference"]["lower"]
     shown = f"{result['difference']['value']:+.3f}"
     assert shown in result._repr_html_() and shown in str(result)
-    drawn = [line.get_xdata()[0] for line in result.plot().axes[0].lines]
-    assert row["value"] in drawn
+    with mpl.rc_context({"font.size": 17}):
+        figure = result.plot()
+        assert mpl.rcParams["font.size"] == 17
+    assert row["value"] in [line.get_xdata()[0] for line in figure.axes[0].lines]
+    assert figure._repr_png_().startswith(b"\x89PNG")
 
 
 def test_each_patient_has_an_influence_and_the_surprising_ones_most(result, trial):

@@ -31,11 +31,12 @@ def estimator_forest(
     result: Mapping[str, Any],
     quantity: str = "Expected return",
     against: str = "the logged behaviour",
-) -> Figure:
+    percent: bool = False,
+) -> style.PngFigure:
     """Every estimate in a result, beside the value of what it is compared with."""
     rows = _estimator_rows(result)
     figure, axes = style.new_figure(panel=(6.5, 1.0 + _ROW_HEIGHT * len(rows)))
-    _draw_estimators(axes[0, 0], rows, result, against, percent=False)
+    _draw_estimators(axes[0, 0], rows, result, against, percent)
     axes[0, 0].set_xlabel(style.literal(quantity))
     style.shared_legend(figure, columns=2)
     return figure
@@ -53,7 +54,6 @@ def study_forest(result: Mapping[str, Any], comparators: pl.DataFrame) -> Figure
     figure, ((above,), (below,)) = style.new_figure(2, panel=panel, height_ratios=sizes)
 
     _draw_estimators(above, estimators, result, result.get("against_label", "Clinicians"), True)
-    above.xaxis.set_major_formatter(PercentFormatter(1))
     above.set_xlabel(
         style.literal(f"Estimated {result.get('outcome', 'survival')}, with 95% interval")
     )
@@ -137,6 +137,8 @@ def _draw_estimators(
         if logged["lower"] is not None:
             axes.axvspan(logged["lower"], logged["upper"], color=style.GREY, alpha=0.15, lw=0)
     _draw_rows(axes, rows, logged["value"] if logged else None, percent)
+    if percent:
+        axes.xaxis.set_major_formatter(PercentFormatter(1))
 
 
 def _limits(rows: Sequence[_Row], reference: float | None) -> tuple[float, float]:

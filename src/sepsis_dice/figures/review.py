@@ -4,7 +4,6 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
-from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from sepsis_dice.figures import style
@@ -16,7 +15,7 @@ _MOST_FEATURES = 15
 _BALANCED = 0.1  # the customary limit of a standardised difference
 
 
-def review_figure(review: Mapping[str, Any] | None, name: str) -> Figure:
+def review_figure(review: Mapping[str, Any] | None, name: str) -> style.PngFigure:
     """`name` is one of `VIEWS`. A policy that never decides has nothing to show."""
     if review and review[name]:
         return VIEWS[name](review[name])
@@ -26,7 +25,7 @@ def review_figure(review: Mapping[str, Any] | None, name: str) -> Figure:
     return figure
 
 
-def _overlap(bins: Rows) -> Figure:
+def _overlap(bins: Rows) -> style.PngFigure:
     figure, ((axes,),) = style.new_figure(panel=_PANEL)
     decisions = np.array([each["decisions"] for each in bins])
     hidden, shares = cells_to_hide(decisions), decisions / max(decisions.sum(), 1)
@@ -44,7 +43,7 @@ def _overlap(bins: Rows) -> Figure:
     return figure
 
 
-def _calibration(bins: Rows) -> Figure:
+def _calibration(bins: Rows) -> style.PngFigure:
     figure, ((axes,),) = style.new_figure(panel=_PANEL)
     shown = pooled_calibration(bins)
     axes.axline((0, 0), slope=1, color=style.GREY, lw=0.8)
@@ -56,7 +55,7 @@ def _calibration(bins: Rows) -> Figure:
     return figure
 
 
-def _balance(features: Rows) -> Figure:
+def _balance(features: Rows) -> style.PngFigure:
     known = [each for each in features if None not in (each["before"], each["after"])]
     worst = sorted(known, key=lambda each: -max(abs(each["before"]), abs(each["after"])))
     shown = worst[:_MOST_FEATURES]

@@ -1,8 +1,9 @@
 """The look that every figure shares, and the one way to save them."""
 
+import io
 import textwrap
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import matplotlib as mpl
 import numpy as np
@@ -16,6 +17,7 @@ BLUE, ORANGE, GREEN, VERMILION = "#0072B2", "#E69F00", "#009E73", "#D55E00"
 PURPLE, SKY, BLACK, GREY = "#CC79A7", "#56B4E9", "#000000", "#777777"
 PALETTE = (BLUE, ORANGE, GREEN, VERMILION, PURPLE, SKY, BLACK, GREY)
 DPI = 170
+_Figure = TypeVar("_Figure", bound=Figure)
 MARKERS = ("o", "s", "^", "D", "v", "P", "X", "*")
 
 # Name, colour and marker: an estimator looks the same in every figure.
@@ -56,6 +58,17 @@ _STYLE: dict[Any, Any] = {
 }
 
 
+class PngFigure(Figure):
+    """Shows itself in a notebook, which a figure made without pyplot otherwise does not."""
+
+    def png(self) -> bytes:
+        file = io.BytesIO()
+        self.savefig(file, format="png", dpi=DPI)
+        return file.getvalue()
+
+    _repr_png_ = png
+
+
 def estimator_style(name: str) -> dict[str, Any]:
     """`label`, `color` and `marker` for `Axes.plot` or `Axes.errorbar`."""
     return dict(zip(("label", "color", "marker"), _ESTIMATORS[name], strict=True))
@@ -74,10 +87,10 @@ def short(text: object, width: int = 32) -> str:
 
 def new_figure(
     rows: int = 1, columns: int = 1, *, panel: tuple[float, float] = (3.4, 2.8), **subplots: Any
-) -> tuple[Figure, np.ndarray]:
+) -> tuple[PngFigure, np.ndarray]:
     """A figure and its (rows, columns) array of axes, each `panel` inches wide and high."""
     mpl.rcParams.update(_STYLE)
-    figure = Figure(figsize=(panel[0] * columns, panel[1] * rows + 0.5), layout="constrained")
+    figure = PngFigure(figsize=(panel[0] * columns, panel[1] * rows + 0.5), layout="constrained")
     FigureCanvasAgg(figure)  # one renderer for all measuring of text
     return figure, figure.subplots(rows, columns, squeeze=False, **subplots)
 
@@ -91,7 +104,7 @@ def shared_legend(figure: Figure, columns: int = 4) -> None:
     figure.legend([*handles.values()], [*handles], loc="outside lower center", ncols=columns)
 
 
-def with_source(figure: Figure, source: str) -> Figure:
+def with_source(figure: _Figure, source: str) -> _Figure:
     """Finish the figure, with the data source at its foot."""
     lines = textwrap.wrap(f"Data: {source}", int(16 * figure.get_figwidth()))
     strip = (0.08 + 0.13 * len(lines)) / figure.get_figheight()

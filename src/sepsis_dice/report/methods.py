@@ -32,11 +32,11 @@ def adjusted_for(result: Result) -> str:
     """The features by name. Hundreds of them are told by what they summarise."""
     names = [name.removeprefix("x_") for name in (result.get("review") or {}).get("features", [])]
     if len(names) <= _MOST_NAMED:
-        return f"The {len(names)} features, and their course so far: {', '.join(names)}."
+        return f"The {len(names)} features, with any history that they have in the stay: {', '.join(names)}."
     stems = Counter(_SUMMARY.sub("", name) for name in names)
     told = (stem if size == 1 else f"{stem} ({size})" for stem, size in stems.items())
     return (
-        f"The {len(names)} features, and their course so far. A number counts the summaries of "
+        f"The {len(names)} features, with any history that they have in the stay. A number counts the summaries of "
         f"one measurement, such as its latest value, mean and extremes: {', '.join(told)}."
     )
 

@@ -1,7 +1,6 @@
 """The self-contained HTML page of one evaluation, which the study's page extends."""
 
 import base64
-import io
 import platform
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict
@@ -10,8 +9,8 @@ from pathlib import Path
 from typing import Any
 
 import jinja2
+import matplotlib as mpl
 import yaml
-from matplotlib.figure import Figure
 
 from sepsis_dice.errors import InputError
 from sepsis_dice.evaluation.settings import Settings
@@ -29,19 +28,22 @@ PACKAGES = ("sepsis-dice", "snakemake", "numpy", "scipy", "polars", "scikit-lear
 _TEMPLATES = ("page.html", "study.html", "policy.html", "macros.html", "style.css")
 
 
+@mpl.rc_context()  # our style must not reach a Python caller's own plots
 def evaluation_page(result: Result, settings: Settings, source: str) -> str:
     wording, tables, figures = Wording.of(settings, result), [], {}
     if not is_withheld(result):
         tables = [_protocol(result, wording), *result_tables(result, wording)]
         if review := result.get("review"):
             figures = {f"review_{name}": review_figure(review, name) for name in VIEWS}
-        figures["forest"] = estimator_forest(result, wording.quantity, capital(wording.baseline))
+        figures["forest"] = estimator_forest(
+            result, wording.quantity, capital(wording.baseline), wording.percent
+        )
     return render(
         "page.html",
         result,
         wording,
         tables,
-        images={name: png(figure, source) for name, figure in figures.items()},
+        images={name: style.with_source(figure, source).png() for name, figure in figures.items()},
         config=asdict(settings),
         source=source,
         methods=methods_paragraph(result, wording),
@@ -67,12 +69,6 @@ def check_report_path(report: Path) -> None:
 def is_withheld(result: Result) -> bool:
     """A rate and the number of patients would give a small count away."""
     return any(is_small(result["support"][name] or 0) for name in ("patients", "rarer_outcome"))
-
-
-def png(figure: Figure, source: str) -> bytes:
-    file = io.BytesIO()
-    style.with_source(figure, source).savefig(file, format="png", dpi=style.DPI)
-    return file.getvalue()
 
 
 def render(
@@ -113,8 +109,8 @@ def _protocol(result: Result, wording: Wording) -> Table:
     components = {
         "Population": "The table's {} patients, with {} episodes and {} decisions.".format(*sizes),
         "Strategies": f"{capital(wording.policy)}, against {wording.baseline}.",
-        "Assignment": "Not randomised. Each choice is taken to be as good as random, given what "
-        "was recorded before it.",
+        "Assignment": "Each choice is taken to be as good as random, given what was recorded "
+        "before it.",
         "Follow-up": "From each episode's first row to its last.",
         "Outcome": f"{wording.quantity}.",
         "Contrast": "The per-protocol effect, as a difference.",

@@ -51,11 +51,14 @@ class Result(dict[str, Any]):
 
     def plot(self) -> "Figure":
         """A forest plot of the estimates."""
+        import matplotlib as mpl
+
         from sepsis_dice.figures import forest, style
 
-        wording = self.wording
-        figure = forest.estimator_forest(self, wording.quantity, wording.baseline)
-        return style.with_source(figure, self.source)
+        words = self.wording
+        with mpl.rc_context():  # our style must not reach the caller's own plots
+            figure = forest.estimator_forest(self, words.quantity, words.baseline, words.percent)
+            return style.with_source(figure, self.source)
 
     def report(self, path: str | PathLike[str] = "report.html") -> Path:
         """Write the self-contained page that `--report` writes."""
