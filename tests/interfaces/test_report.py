@@ -40,4 +40,6 @@ def test_a_refusal_gives_its_reason_and_no_headline_number(report, trial):
 def test_a_handful_of_deaths_cannot_be_worked_out(report, trial):
     page = report(trial.with_columns(reward=(pl.int_range(pl.len()) >= 3).cast(float)))
     assert page.inner_text("#verdict").startswith("Not evaluable")
-    assert page.locator("img, table").count() == 0
+    assert page.locator("img, .tiles, #estimates").count() == 0
+    assert "\t<10\t40" in page.inner_text("#table-lacking")
+    assert page.locator("table").count() == 1

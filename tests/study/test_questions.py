@@ -163,6 +163,13 @@ def test_the_outcome_is_called_what_it_is(given, name):
     assert asked(**given).outcome.name == name
 
 
+def test_other_splits_need_policies_that_the_study_can_learn_again():
+    mine = rule(give=1, learned=True)
+    assert asked().can_resplit and not asked(**rule(give=1)).can_resplit
+    assert not asked(**mine | {"comparison": {"policy": "mine", "against": "learned"}}).can_resplit
+    assert not asked(split={"test_where": "x_recent_era = 1"}).can_resplit
+
+
 def test_only_the_thesis_cut_carries_a_caveat():
     assert asked().caveat is None
     assert "useless drug" in asked(cohort={"cut": "thesis"}).caveat

@@ -33,7 +33,10 @@ def reported(stays, folder, **definition):
         against="clinicians",
         catalogue=Catalogue(definitions={"mine": {"when": WHEN, "give": 1, **definition}}),
         outcome=table_outcome_words("90-day survival"),
-        subgroups={MARKUP: "x_shock = 1", "rare": "x_severity > 2.9"},
+        subgroups={
+            MARKUP: "x_shock = 1",
+            "rare": f"x_severity >= {stays.filter(step=0)['x_severity'].top_k(3).min()}",
+        },
     )
     steps, flow = select_and_split(stays, flow, None, Split(), 0)
     decisions = {"mine": decide("mine", question.catalogue, steps, LABELS, {})}

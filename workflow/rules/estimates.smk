@@ -1,9 +1,7 @@
 # Estimates from the patients' own features, and the tables that the report reads.
 
 STUDY_TARGETS += ["results/verdict.json", "results/estimates.parquet"]
-# Random splits say nothing about a test set that a condition picks.
-RESPLIT = CATALOGUE.trained(*QUESTION.sides) and not QUESTION.test_where
-OTHER_SPLITS = range(1, 1 + SETTINGS.comparison.other_splits) if RESPLIT else []
+OTHER_SPLITS = range(1, 1 + SETTINGS.comparison.other_splits * QUESTION.can_resplit)
 EXPERIMENTS = [
     "results/estimates/tabular.parquet",
     *expand("results/estimates/neural_{gamma}.parquet", gamma=NEURAL_GAMMAS),

@@ -21,6 +21,8 @@ INTERVAL = "95% interval"
 
 def result_tables(result: Result, wording: Wording, counts: bool = True) -> Iterator[Table]:
     """Those that have rows. `counts` is false where other tables count patients and decisions."""
+    if is_withheld(result):
+        return (table for table in [_lacking(result)] if table.rows)
     review = result.get("review") or {}
     tables = (
         _difference(result, wording),
@@ -36,6 +38,11 @@ def result_tables(result: Result, wording: Wording, counts: bool = True) -> Iter
         _estimators(result, wording),
     )
     return (table for table in tables if table.rows)
+
+
+def is_withheld(result: Result) -> bool:
+    """A rate and the number of patients would give a small count away."""
+    return any(is_small(result["support"][name] or 0) for name in ("patients", "rarer_outcome"))
 
 
 def difference_cells(difference: Result | None, wording: Wording) -> list[str | Interval]:

@@ -31,13 +31,14 @@ def analysis(result: Result, wording: Wording) -> str:
 def adjusted_for(result: Result) -> str:
     """The features by name. Hundreds of them are told by what they summarise."""
     names = [name.removeprefix("x_") for name in (result.get("review") or {}).get("features", [])]
+    opening = f"These {len(names)} features, with any history that they have in the stay"
     if len(names) <= _MOST_NAMED:
-        return f"The {len(names)} features, with any history that they have in the stay: {', '.join(names)}."
+        return f"{opening}: {', '.join(names)}."
     stems = Counter(_SUMMARY.sub("", name) for name in names)
     told = (stem if size == 1 else f"{stem} ({size})" for stem, size in stems.items())
     return (
-        f"The {len(names)} features, with any history that they have in the stay. A number counts the summaries of "
-        f"one measurement, such as its latest value, mean and extremes: {', '.join(told)}."
+        f"{opening}. A number counts the summaries of one measurement, such as its latest value, "
+        f"mean and extremes: {', '.join(told)}."
     )
 
 

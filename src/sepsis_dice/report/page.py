@@ -17,11 +17,11 @@ from sepsis_dice.evaluation.settings import Settings
 from sepsis_dice.figures import style
 from sepsis_dice.figures.forest import estimator_forest
 from sepsis_dice.figures.review import VIEWS, review_figure
-from sepsis_dice.report.findings import result_tables
+from sepsis_dice.report.findings import is_withheld, result_tables
 from sepsis_dice.report.methods import adjusted_for, analysis, methods_paragraph
 from sepsis_dice.report.table import Row, Table
 from sepsis_dice.report.wording import Result, Wording, capital
-from sepsis_dice.study.disclosure import SMALLEST_CELL, count, is_small
+from sepsis_dice.study.disclosure import SMALLEST_CELL, count
 
 PACKAGES = ("sepsis-dice", "snakemake", "numpy", "scipy", "polars", "scikit-learn", "torch")
 # Named here, so that the workflow reruns when one changes.
@@ -30,9 +30,10 @@ _TEMPLATES = ("page.html", "study.html", "policy.html", "macros.html", "style.cs
 
 @mpl.rc_context()  # our style must not reach a Python caller's own plots
 def evaluation_page(result: Result, settings: Settings, source: str) -> str:
-    wording, tables, figures = Wording.of(settings, result), [], {}
+    wording, figures = Wording.of(settings, result), {}
+    tables = list(result_tables(result, wording))
     if not is_withheld(result):
-        tables = [_protocol(result, wording), *result_tables(result, wording)]
+        tables.append(_protocol(result, wording))
         if review := result.get("review"):
             figures = {f"review_{name}": review_figure(review, name) for name in VIEWS}
         figures["forest"] = estimator_forest(
@@ -64,11 +65,6 @@ def check_report_path(report: Path) -> None:
     """`--report days.csv` is an easy slip, and would destroy data."""
     if report.is_dir() or (report.exists() and report.suffix.lower() not in (".html", ".htm")):
         raise InputError(f"{report} exists and is no report. Name a file FILE.html.")
-
-
-def is_withheld(result: Result) -> bool:
-    """A rate and the number of patients would give a small count away."""
-    return any(is_small(result["support"][name] or 0) for name in ("patients", "rarer_outcome"))
 
 
 def render(

@@ -10,11 +10,12 @@ from sepsis_dice.report.findings import (
     INTERVAL,
     difference_cells,
     difference_heading,
+    is_withheld,
     mark,
     result_tables,
 )
 from sepsis_dice.report.methods import methods_paragraph
-from sepsis_dice.report.page import is_withheld, render
+from sepsis_dice.report.page import render
 from sepsis_dice.report.policy import policy_tables
 from sepsis_dice.report.protocol import design, patients_used, protocol_table
 from sepsis_dice.report.table import Interval, Row, Table
@@ -40,8 +41,8 @@ class StudyReport:
 
     def tables(self) -> list[Table]:
         tables = [protocol_table(self.question, self.result, self.wording), *self._cohort()]
+        tables += result_tables(self.result, self.wording, counts=False)
         if not is_withheld(self.result):
-            tables += result_tables(self.result, self.wording, counts=False)
             tables += [*policy_tables(self.policy_summary), self._comparators(), self._splits()]
         return [table for table in tables if table.rows]
 

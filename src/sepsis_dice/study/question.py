@@ -67,6 +67,12 @@ class Question(Section):
         return population(self.catalogue, self.sides, self.test_where)
 
     @property
+    def can_resplit(self) -> bool:
+        """Not where a condition picks the test patients, or the user's policy has seen the rest."""
+        own = any(each.has_learned for each in self.catalogue.definitions.values())
+        return bool(self.catalogue.trained(*self.sides)) and not (self.test_where or own)
+
+    @property
     def saved(self) -> list[str]:
         """The folders of other studies whose policies take part."""
         return [each.saved for each in self.catalogue.definitions.values() if each.saved]
