@@ -146,9 +146,18 @@ def test_fluid_is_what_is_given_for_its_own_sake(icu):
     icu.septic().infuse(225828, 1, 1.5, "03-IV Fluid Bolus", amount=1, amountuom="L")
     for ml, category in ((300, "02-Fluids"), (40, "02-Fluids"), (100, "01-Drips"), (900, "16-Pre")):
         icu.infuse(225158, 2, 6, category, amount=ml, amountuom="ml")
-    records = icu.records()
+    records = icu.infuse(
+        225158, 2, 3, "02-Fluids", amount=100, amountuom="ml", totalamount=100
+    ).records()
     assert given(records, "fluid", "value") == [(1000,), (300,)]
-    assert state_at(records, 7)["x_fluid_in"].item() == approx(1440)
+    assert state_at(records, 7)["x_fluid_in"].item() == approx(1540)
+
+
+def test_a_pump_runs_on_while_its_order_is_entered_anew(icu):
+    icu.septic()
+    for start, stop in ((1, 2), (2.02, 3), (3.25, 4)):
+        icu.infuse(221906, start, stop, rate=0.2, rateuom="mcg/kg/min")
+    assert state_at(icu.records(), 2.01, 3.01)["x_vasopressor_last"].to_list() == approx([0.2, 0])
 
 
 def test_steroid_goes_by_doses_given_and_else_by_orders(icu):

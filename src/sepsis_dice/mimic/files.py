@@ -64,8 +64,10 @@ LAYOUTS = {
             "rateuom": _TEXT,
             "ordercategoryname": _TEXT,
             "patientweight": _NUMBER,
+            "totalamount": _NUMBER,
         },
         keys=("itemid",),
+        optional=("totalamount",),
     ),
     "procedureevents": Layout(_INTERVAL, keys=("itemid",)),
     "prescriptions": Layout(

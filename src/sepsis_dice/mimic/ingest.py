@@ -92,14 +92,21 @@ def _read_inputs(
     """Store drugs, fluids and procedures, and return the weights that the orders state."""
     drugs, processes = items.frame("inputevents"), items.frame("procedureevents")
 
+    rates = [name for name, concept in items.used_concepts().items() if concept.kind == "rate"]
+    pumps = []
+
     def use(rows: pl.DataFrame) -> pl.DataFrame:
-        administer(inputs.infusions(rows, drugs, stays, tally))
-        return rows.select(stay="stay_id", time="starttime", value="patientweight")
+        given = inputs.infusions(rows, drugs, stays, tally)
+        pumps.append(given.filter(pl.col("concept").is_in(rates)))
+        administer(given.filter(~pl.col("concept").is_in(rates)).drop("drug"))
+        return _first_weights(rows.select(stay="stay_id", time="starttime", value="patientweight"))
 
     reader.stream(
         "procedureevents", lambda rows: administer(inputs.procedures(rows, processes, stays, tally))
     )
-    return reader.load("inputevents", lambda rows: _first_weights(use(rows)))
+    weights = reader.load("inputevents", use)
+    administer(inputs.without_restarts(pl.concat(pumps)).drop("drug"))
+    return weights
 
 
 def _read_observations(

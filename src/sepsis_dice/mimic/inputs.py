@@ -3,7 +3,7 @@
 import polars as pl
 
 from sepsis_dice.icu import tally as fates
-from sepsis_dice.icu.events import HOUR
+from sepsis_dice.icu.events import HOUR, MINUTE
 from sepsis_dice.icu.reading.csv_rows import trimmed
 from sepsis_dice.icu.tally import Tally
 from sepsis_dice.mimic.sifting import placed, sift
@@ -16,6 +16,8 @@ _UNITS = {"units": 1.0, "international units": 1.0}
 _AS_FLUID = ["02", "03", "04", "07"]
 _FLUIDS = ["crystalloid", "colloid", "red_cells", "plasma", "platelet_transfusion"]
 _LINE_KEPT_OPEN = 10.5  # ml/h; a drip of 5 or 10 only keeps a line open
+_CARRIER_BAG = 100  # ml; among the crystalloids, such bags carry potassium or magnesium
+_RESTARTED_WITHIN = 2 * MINUTE
 _GIVEN_ELSEWHERE = "16"
 _COLUMNS = ("stay", "concept", "start", "stop", "value")
 _TIMES = {"start": "starttime", "stop": "endtime"}
@@ -42,6 +44,7 @@ def infusions(
             "stop",
             "discharged",
             "category",
+            drug="itemid",
             concept=pl.lit(name, items.schema["concept"]) if name else concept,
             value=value,
             stated=column,
@@ -50,6 +53,7 @@ def infusions(
 
     hourly = _amount(_MILLILITRES) * HOUR / (pl.col("stop") - pl.col("start"))
     is_fluid = concept.is_in(_FLUIDS) & category.is_in(_AS_FLUID) & (hourly > _LINE_KEPT_OPEN)
+    is_fluid &= ~((category == "02") & (pl.col("totalamount") <= _CARRIER_BAG)).fill_null(False)
     equivalent = pl.col("equivalent")
     derived = [
         derive("", by_rate, _rate() * pl.col("factor"), "rate"),
@@ -65,7 +69,16 @@ def infusions(
         fates.OUT_OF_RANGE: (_VALUE > 0) & _VALUE.is_finite(),
     }
     tally.rows[fates.NO_CONCEPT, "inputevents"] += rows["concept"].null_count()
-    return sift(pl.concat(derived), checks, tally, *_COLUMNS)
+    return sift(pl.concat(derived), checks, tally, *_COLUMNS, "drug")
+
+
+def without_restarts(pumps: pl.DataFrame) -> pl.DataFrame:
+    """An order that is entered anew leaves a gap of a minute or two, in which the pump ran on."""
+    same = ("stay", "concept", "drug")
+    rows, following = pumps.sort(*same, "start", "stop", "value"), pl.col("start").shift(-1)
+    goes_on = pl.all_horizontal(pl.col(name) == pl.col(name).shift(-1) for name in same)
+    gap = (following - pl.col("stop")).is_between(0, _RESTARTED_WITHIN)
+    return rows.with_columns(stop=pl.when(goes_on & gap).then(following).otherwise("stop"))
 
 
 def procedures(

@@ -43,7 +43,9 @@ class Observations:
             state=scored["state"].clear(len(rows)).scatter(textual, scored["state"]),
         )
         rows = self._checked(rows, "state")
-        self._emit(rows.filter(~_CONCEPT.is_in(["ventilator_setting", "admission_weight"])))
+        # The shared scale of devices is for patients who breathe by themselves.
+        tube = (_CONCEPT == "o2_device") & pl.col("state").eq_missing(scales.INTUBATED)
+        self._emit(rows.filter(~tube, ~_CONCEPT.is_in(["ventilator_setting", "admission_weight"])))
         needed = [*scales.GCS_PARTS, *scales.BREATHING, "admission_weight"]
         return rows.filter(_CONCEPT.is_in(needed))
 

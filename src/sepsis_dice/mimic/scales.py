@@ -28,7 +28,7 @@ _DEVICES = {
     **dict.fromkeys(["non-rebreather", "high flow nasal cannula"], (3, UNSUPPORTED)),
     **dict.fromkeys(["bipap mask", "cpap mask"], (3, NONINVASIVE)),
     "endotracheal tube": (3, INTUBATED),
-    **dict.fromkeys(["tracheostomy tube", "trach mask"], (2, TRACHEOSTOMY)),
+    **dict.fromkeys(["tracheostomy tube", "trach mask"], (3, TRACHEOSTOMY)),
 }
 # Any other mode needs a tube. These are used with a mask too, or say nothing.
 _MODES = {

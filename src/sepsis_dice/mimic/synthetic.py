@@ -185,6 +185,7 @@ def _inputs(given: pl.DataFrame, items: Items) -> Files:
     )
     fluids = given.filter(concept="fluid").with_columns(
         itemid=_SALINE,
+        totalamount=1000,
         amount="value",
         amountuom=pl.lit("ml"),
         ordercategoryname=pl.lit("02-Fluids (Crystalloids)"),
