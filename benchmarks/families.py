@@ -24,7 +24,7 @@ class Ward:
     effect: float = 1.0
     lag: int = 0  # steps before a dose acts, unseen, on the outcome
     noise: float = 0.2  # of the charted severity
-    policy: str = "marker"  # or "rule", "unrelated", "partial" or "treat"
+    policy: str = "marker"  # or "rule", "unrelated", "partial", "timed", "treat" or "withhold"
     sites: int = 0  # hospitals, which differ in both dosing and death
     site_codes: bool = False
     weak_causes: int = 0
@@ -97,7 +97,7 @@ class Ward:
         stay["site"] = rng.integers(max(self.sites, 1), size=stays)
         if not self.weak_causes:
             stay["background"] = self._constants["site"][stay["site"]]
-        zeros = ("velocity", "stored", "total", "lactate")
+        zeros = ("velocity", "stored", "total", "lactate", "since")
         stay |= {name: np.zeros(stays) for name in zeros} | {"reading": np.full(stays, np.nan)}
         return stay | {"episode": np.arange(stays), "action": np.zeros(stays, int)}
 
@@ -137,10 +137,14 @@ class Ward:
         choices, doses = np.eye(self.actions), np.linspace(-1, 1, self.actions)
         if self.policy == "rule":
             return choices[np.where(seen["marker"] > 0.6, -1, 0)]
-        if self.policy == "treat":
-            return np.tile(0.1 * choices[0] + 0.9 * choices[-1], (len(seen["marker"]), 1))
+        if self.policy in ("treat", "withhold"):
+            share = 0.9 if self.policy == "treat" else 0.1
+            return np.tile((1 - share) * choices[0] + share * choices[-1], (len(seen["marker"]), 1))
         if self.policy == "partial":  # withholds from those whom the drug harms
             return np.where(seen["marker"][:, None] < 0.2, choices[0], np.nan)
+        if self.policy == "timed":  # withholds for three steps from the first low marker
+            stay["since"] = stay["since"] + ((stay["since"] > 0) | (seen["marker"] < 0.2))
+            return np.where(np.isin(stay["since"], (1, 2, 3))[:, None], choices[0], np.nan)
         drive = seen["marker"] - 0.6
         if self.policy == "unrelated":
             drive = 0.7 * stay["unrelated"] - 0.8
@@ -219,6 +223,7 @@ def families(variant: int) -> dict[str, Ward]:
         ),
         "rule": replace(ward, policy="rule"),
         "partial-rule": replace(ward, policy="partial"),
+        "timed-rule": replace(ward, policy="timed"),
         "unrelated-policy": replace(ward, policy="unrelated"),
         "missing-on-purpose": replace(ward, tests_on_worry=True),
         "thresholds": replace(ward, thresholds=True),

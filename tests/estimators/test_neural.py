@@ -127,8 +127,7 @@ def test_the_default_solver_optimises_the_saddle_objective(fits, name):
     else:
         objective = objectives.gen_dice if name == GEN else objectives.gradient_dice
         saddle = objective(batch, multiplier, solver.lam * starts)
-    shift = theta - torch.tensor(solver.centre)
-    decays = shift @ torch.tensor(solver.decay) @ shift
+    decays = theta @ torch.tensor(solver.decay) @ theta
     decays -= beta @ torch.tensor(solver.critic_decay) @ beta
     saddle = starts * saddle + decays / 2
     assert saddle.item() == pytest.approx(loss, rel=5e-3)

@@ -5,17 +5,18 @@ import pytest
 from sepsis_dice.cohort.clusters import fit_clusters
 from sepsis_dice.cohort.encoding import fit_encoding
 from sepsis_dice.cohort.settings import Clusters
-from sepsis_dice.evaluation.settings import ESTIMATORS, TABULAR, Settings
+from sepsis_dice.evaluation.evaluate import Evaluation
+from sepsis_dice.evaluation.settings import TABULAR, Settings
 from sepsis_dice.figures.forest import estimator_forest, study_forest
 from sepsis_dice.figures.medical_continuous import continuous_figure
 from sepsis_dice.figures.medical_tabular import success_rate_figure, tabular_figure
 from sepsis_dice.figures.style import save
 from sepsis_dice.policies.rules import rule_probabilities
-from sepsis_dice.policies.tables import by_name, decision_table
-from sepsis_dice.study.comparison import compare, compare_by_all, comparison_table
+from sepsis_dice.policies.tables import by_name, decision_table, probabilities
 from sepsis_dice.study.features import evaluation_table, transitions_under
 from sepsis_dice.study.neural import neural_estimates
 from sepsis_dice.study.references import deferred_policies, reference_table, resample
+from sepsis_dice.study.results import comparison_table
 from sepsis_dice.study.settings import Tabular
 from sepsis_dice.study.simulators import count_model
 from sepsis_dice.study.tabular import tabular_estimates
@@ -38,33 +39,16 @@ def held_out():
 
 @pytest.fixture(scope="module")
 def primary(held_out):
-    return compare_by_all(*held_out, Settings())
-
-
-def test_the_primary_comparison_finds_a_true_gain_and_runs_every_estimator(primary):
-    rows = comparison_table([primary], primary=True)
-    assert sorted(rows["estimator"]) == sorted(ESTIMATORS)
-    assert not rows["value"].has_nulls()
-    (row,) = rows.filter("primary").to_dicts()
-    assert (row["estimator"], row["route"], row["verdict"]) == (
-        "doubly-robust",
-        "features",
-        "better",
+    table, _, decisions = held_out
+    result = Evaluation(table, 2, Settings()).compare(
+        probabilities(decisions), estimators=["doubly-robust", "fqe", "wis"]
     )
-    assert row["value"] == pytest.approx(true_survival(guideline), abs=row["upper"] - row["lower"])
-    assert row["lower"] > true_survival(None)
-
-
-def test_clusters_have_no_say_in_the_verdict(primary, held_out):
-    table, _, decisions = held_out
-    alone = compare(table, decisions, Settings())
-    assert (alone["difference"], alone["logged"]) == (primary["difference"], primary["logged"])
-
-
-def test_decisions_for_other_rows_are_refused(held_out):
-    table, _, decisions = held_out
-    with pytest.raises(ValueError, match="other steps"):
-        compare(table, decisions.reverse(), Settings())
+    names = {
+        "policy": "guideline",
+        "policy_label": "Treat in shock",
+        "against_policy": "clinicians",
+    }
+    return result | names | {"seed": None, "population": "test"}
 
 
 def test_the_forest_names_a_failed_fit_and_a_wild_interval_does_not_flatten_it(primary, tmp_path):

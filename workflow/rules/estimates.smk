@@ -159,7 +159,6 @@ rule estimate_neural:
         widths=SETTINGS.neural.hidden,
         fits=SETTINGS.neural.seeds,
         seed=SETTINGS.seed,
-        device=SETTINGS.neural.device,
     script:
         "../scripts/estimate_neural.py"
 

@@ -21,7 +21,7 @@ from sepsis_dice.evaluation.nuisances.values import (
 from sepsis_dice.evaluation.settings import Settings
 from sepsis_dice.evaluation.transitions import Transitions
 
-VALUE_PRIOR = 0.1  # the standard deviation of V's slopes, in those of the return
+_VALUE_PRIOR = 0.1  # the standard deviation of V's slopes, in those of the return
 _DRIFT_PENALTY = 30.0
 
 
@@ -93,7 +93,7 @@ class LoggedFit:
         state = State.of(with_prognosis(inputs.values, fold, present), doses, fold, present)
         basis = Basis.of(state)
         flow = basis.flow(fold, self.settings.average_reward)
-        prior = np.full(flow.shape[1], VALUE_PRIOR)
+        prior = np.full(flow.shape[1], _VALUE_PRIOR)
         prior[:2] = 1e3, 3
         reward = rows.reward[training] / scale
         slopes = instrumented_ridge(basis.instruments[training], flow, reward, prior)

@@ -13,13 +13,13 @@ from sepsis_dice.evaluation.nuisances.basis import Basis, State
 from sepsis_dice.evaluation.nuisances.dice import Objective
 from sepsis_dice.evaluation.nuisances.weights import FlowEquation, balance
 from sepsis_dice.evaluation.policy_fit import PolicyFit
-from sepsis_dice.evaluation.settings import Settings
+from sepsis_dice.evaluation.settings import GRADIENT, Settings
 from sepsis_dice.evaluation.thesis.scaling import standardise
 
 _TRAINING_ROWS, _BATCH = 30_000, 256
 _MOVES = 4
 _HIDDEN_SCALE = 0.5
-DECAY, _EXACT_DECAY = 30.0, 1e-3
+_DECAY, _EXACT_DECAY = 0.3, 1e-5
 
 
 @dataclass(frozen=True)
@@ -45,19 +45,20 @@ class NeuralFit:
     def __init__(self, fit: PolicyFit, settings: Settings, is_exact: bool) -> None:
         self.fit, self.settings, self.is_exact = fit, settings, is_exact
         self.folds = [fold for fold in fit.logged.folds if fold.repeat == 0]
-        self._centres: dict[int, np.ndarray] = {}
         self.discount = np.ones(len(fit.rows)) if is_exact else fit.discount
 
     def weights(self, name: str, unit_weight: np.ndarray | None = None) -> Weights:
         """With each unit counted `unit_weight` times in the fit."""
-        rows, layers_by_fold = self.fit.rows, self._layers
+        rows, starts = self.fit.rows, self._gradient_dice
         mass = np.ones(len(rows)) if unit_weight is None else unit_weight[rows.unit]
         trained = np.zeros((len(self.folds), len(rows)))
 
         def predict(number: int) -> dict[str, np.ndarray]:
-            fold, layers = self.folds[number], layers_by_fold[number]
+            fold, layers = self.folds[number], self._layers[number]
             objective = self._objective(name, number, mass)
-            theta = objective.minimise(objective.centre)
+            theta = starts[number]
+            if name != GRADIENT or unit_weight is not None:
+                theta = objective.minimise(theta)
             trained[number, fold.training] = objective.equation.weights(theta)
             held = fold.held_out
             states, actions = layers.basis.instruments[held], layers.actions[held]
@@ -70,6 +71,18 @@ class NeuralFit:
         held_out = cross_fit(predict, self.folds)
         mean = trained.sum(axis=0) / max(len(self.folds) - 1, 1)
         return Weights(*(x[self.fit.data.row] for x in (mean, *held_out.values())))
+
+    @cached_property
+    def _gradient_dice(self) -> list[np.ndarray]:
+        """Each fold's θ. This objective is the best conditioned, so the others start from it."""
+
+        def solve(number: int) -> np.ndarray:
+            objective = self._objective(GRADIENT, number, np.ones(len(self.fit.rows)))
+            departure = objective.equation.ratio - self.discount[self.folds[number].training]
+            # Far from the log the objectives have false minima, which the method of moments avoids.
+            return objective.minimise(balance(objective.equation, departure))
+
+        return list(for_each(solve, range(len(self._layers))))
 
     def _objective(self, name: str, number: int, mass: np.ndarray) -> Objective:
         fold, layers = self.folds[number], self._layers[number]
@@ -84,11 +97,8 @@ class NeuralFit:
         critic = np.hstack([basis.values[own], actions])
         # The noise in the flow, and so the decay that suits it, shrinks with the size of a move.
         pace = np.square(flow[:, 1:]).sum() / (np.square(critic[:, 1:]).sum() + 1e-9)
-        decay = (_EXACT_DECAY if self.is_exact else DECAY) * float(np.clip(pace, 1e-4, 1))
-        if number not in self._centres:
-            # The objectives weigh slow flows too lightly to be shrunk towards no correction at all.
-            self._centres[number] = balance(equation, equation.ratio - self.discount[own])
-        return Objective(name, equation, critic, self.settings, decay, self._centres[number])
+        decay = (_EXACT_DECAY if self.is_exact else _DECAY) * float(np.clip(pace, 1e-4, 1))
+        return Objective(name, equation, critic, self.settings, decay)
 
     @cached_property
     def _layers(self) -> list[_Layers]:

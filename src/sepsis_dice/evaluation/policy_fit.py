@@ -20,8 +20,8 @@ from sepsis_dice.evaluation.transitions import Transitions
 
 # Standard deviations, in those of the return, of how far the policy's V lies from the logged
 # behaviour's, and of the actions' effects.
-GAIN_PRIOR = 0.1
-EFFECT_PRIOR = 0.02
+_GAIN_PRIOR = 0.1
+_EFFECT_PRIOR = 0.02
 MEMORY = True
 
 
@@ -188,7 +188,9 @@ class PolicyFit:
 
         effects, surprises = (self.by_state(number, each) for each in self.contrasts)
         value = logged.fitted[number][1]
-        prior = np.repeat([1e3, GAIN_PRIOR, EFFECT_PRIOR], [1, flow.shape[1] - 1, effects.shape[1]])
+        prior = np.repeat(
+            [1e3, _GAIN_PRIOR, _EFFECT_PRIOR], [1, flow.shape[1] - 1, effects.shape[1]]
+        )
         slopes = scale * instrumented_ridge(
             np.hstack([instruments, surprises[training]]),
             np.hstack([flow, effects[training]]),

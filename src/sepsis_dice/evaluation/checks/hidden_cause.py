@@ -15,10 +15,10 @@ from sepsis_dice.evaluation.inference import Estimate
 from sepsis_dice.evaluation.predictions import Doses
 from sepsis_dice.evaluation.transitions import Transitions
 
-DOSE_TRACE, OUTCOME_TRACE = 3.0, 1.8  # standard errors
+_DOSE_TRACE, _OUTCOME_TRACE = 3.0, 1.8  # standard errors
 _PRIOR_STEPS = 3  # A mean of few doses says little about a lasting cause.
 # The state takes up part of such a cause, so its traces understate it.
-UNDERSTATEMENT = 5.0
+_UNDERSTATEMENT = 5.0
 _LABEL = "No trace of a lasting, unrecorded cause"
 
 
@@ -56,9 +56,9 @@ def hidden_cause_check(traces: Traces | None, difference: Estimate) -> Check:
     ends = difference.interval()
     if traces is None or ends is None:
         passed, detail = None, "This check needs stays of several decisions, and an interval."
-    elif traces.dose < DOSE_TRACE:
+    elif traces.dose < _DOSE_TRACE:
         detail = "An unexpected dose does not foretell further unexpected doses."
-    elif abs(traces.outcome) < OUTCOME_TRACE:
+    elif abs(traces.outcome) < _OUTCOME_TRACE:
         detail = (
             "Some patients get more treatment than their records explain, again and again, but "
             "they fare no differently for it."
@@ -67,7 +67,7 @@ def hidden_cause_check(traces: Traces | None, difference: Estimate) -> Check:
         # Inside the interval's margin, a bias is no reason to withhold an inconclusive result.
         room = max(ends[0], -ends[1]) if ends[0] * ends[1] > 0 else (ends[1] - ends[0]) / 2
         inflates = traces.bias * difference.value > 0 or ends[0] * ends[1] <= 0
-        passed = not (inflates and UNDERSTATEMENT * abs(traces.bias) >= room)
+        passed = not (inflates and _UNDERSTATEMENT * abs(traces.bias) >= room)
         detail = (
             "Some patients get more treatment than their records explain, again and again, and "
             "they also fare differently. Something unrecorded may drive both treatment and "

@@ -14,13 +14,13 @@ import numpy as np
 from sepsis_dice.evaluation.inference import Critic, Estimate, lagrangian
 from sepsis_dice.evaluation.predictions import Predictions
 
-TRACES = (0.5, 0.8, 1.0)
-# Standard errors, as multiples of the least: up to which a longer trace is always taken, and up
-# to which it is taken if it disagrees with the shorter one.
-CHEAP, AFFORDABLE = 1.05, 3.0
-DISAGREES = 3.0  # standard errors of the gap
-MASS_TOLERANCE = 0.2
-LEAST_CAP = 15.0
+_TRACES = (0.5, 0.8, 1.0)
+# Standard errors, as multiples of the least. Up to the first, a longer trace is always taken. The
+# longest within the second tests it; if they disagree, the longest within the third takes over.
+_CHEAP, _TESTING, _AFFORDABLE = 1.05, 3.0, 6.0
+_DISAGREES = 3.0  # standard errors of their gap
+_MASS_TOLERANCE = 0.2
+_LEAST_CAP = 15.0
 
 
 def doubly_robust(record: Predictions) -> tuple[Estimate, np.ndarray]:
@@ -29,10 +29,10 @@ def doubly_robust(record: Predictions) -> tuple[Estimate, np.ndarray]:
     options = {0.0: markov}
     if data.episode is not None and data.step.any():
         leaving = record.ratio * (1 - data.continuation(record.gamma))
-        for trace in TRACES:
+        for trace in _TRACES:
             visits = traced_visits(record, trace)
             # A sample that lacks the few heavy episodes looks precise, but has lost their weight.
-            if abs((visits - markov) @ leaving) > MASS_TOLERANCE * (markov @ leaving):
+            if abs((visits - markov) @ leaving) > _MASS_TOLERANCE * (markov @ leaving):
                 break
             options[trace] = visits
     trace, lean = _choose_trace(record, options) if len(options) > 1 else (0.0, 0.0)
@@ -51,8 +51,8 @@ def traced_visits(record: Predictions, trace: float) -> np.ndarray:
 def _choose_trace(record: Predictions, options: dict[float, np.ndarray]) -> tuple[float, float]:
     """By the weights' spread, not the sample's variance, which would favour lucky outcomes.
 
-    As a longer trace begins to disagree, the interval leans towards it, and reaches it just as
-    it takes over. Gives the trace and that lean.
+    Near the point where the longer takes over, the interval leans towards the one not taken, so
+    that it moves smoothly from one to the other. Gives the trace and that lean.
     """
     ends = record.data.terminal.astype(int)
     noise = (np.bincount(ends, record.residual**2) / np.bincount(ends).clip(min=1))[ends]
@@ -61,26 +61,25 @@ def _choose_trace(record: Predictions, options: dict[float, np.ndarray]) -> tupl
         trace: np.sqrt((visits * record.ratio - logged) ** 2 @ noise)
         for trace, visits in options.items()
     }
-    cheap, affordable = (
+    cheap, testing, affordable = (
         max(trace for trace, error in errors.items() if error <= most * min(errors.values()))
-        for most in (CHEAP, AFFORDABLE)
+        for most in (_CHEAP, _TESTING, _AFFORDABLE)
     )
     short, long = (
         weighted_residuals(record, options[trace], options[trace] * record.ratio)
-        for trace in (cheap, affordable)
+        for trace in (cheap, testing)
     )
     gap = long.minus(short)
-    threshold = DISAGREES * gap.standard_error
-    if abs(gap.value) > threshold:
-        return affordable, 0.0
-    return cheap, float(np.sign(gap.value) * max(2 * abs(gap.value) - threshold, 0))
+    threshold = _DISAGREES * gap.standard_error
+    lean = float(np.sign(gap.value) * max(threshold - 2 * abs(abs(gap.value) - threshold), 0))
+    return (affordable, -lean) if abs(gap.value) > threshold else (cheap, lean)
 
 
 def weighted_residuals(record: Predictions, visits: np.ndarray, weights: np.ndarray) -> Estimate:
     """`visits` is W, and `weights` is W·ρ."""
     data = record.data
     # Q takes over what this cuts, at less cost than a few heavy rows. Support is judged uncut.
-    most = max(LEAST_CAP, np.sqrt(len(data)) / 6)
+    most = max(_LEAST_CAP, np.sqrt(len(data)) / 6)
     earned = weights.clip(max=most) * record.residual + visits.clip(max=most) * record.drift
     start = record.value[data.start_row]
     estimate = lagrangian(data, Critic(start, earned), np.ones(len(data)))

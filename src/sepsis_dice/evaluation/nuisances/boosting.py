@@ -1,5 +1,6 @@
 """Boosted trees on what a smooth fit leaves over: thresholds, sentinels and interactions."""
 
+import math
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,7 +11,7 @@ from sepsis_dice.evaluation.crossfit import Fold
 
 _PARAMETERS: dict[str, Any] = {
     "learning_rate": 0.25,
-    "num_leaves": 6,
+    "num_leaves": 5,
     "min_data_in_leaf": 20,
     "lambda_l2": 1.0,
     "max_delta_step": 4.0,
@@ -24,8 +25,9 @@ _PARAMETERS: dict[str, Any] = {
     "verbosity": -1,
 }
 _MOST_ROUNDS, _PATIENCE = 60, 4
+_MORE_ROUNDS = 1.5
 _MOST_COLUMNS = 16
-_LEAST_GAIN = 4.0  # of held-out log-likelihood; less is within what early stopping finds in noise
+_LEAST_GAIN = 3.0  # of held-out log-likelihood; less is within what early stopping finds in noise
 
 
 @dataclass(frozen=True)
@@ -78,4 +80,5 @@ class Pilot:
             return None
         importance = booster.feature_importance("gain", rounds)
         used = np.argsort(-importance)[: min(_MOST_COLUMNS, np.count_nonzero(importance))]
-        return Trees(objective, rounds, used)
+        # Folds have more rows than the pilot, and stopping short would leave a bias.
+        return Trees(objective, math.ceil(_MORE_ROUNDS * rounds), used)

@@ -19,6 +19,7 @@ OUTCOMES, DOSES = slice(0, 2), slice(2, None)  # among the targets
 _MOST_AXES = 3
 _MOST_COMPONENTS = 16
 _MOST_PROMINENT = 8
+_MULTIPLIED = 6  # the levels most tied to a target, whose products are candidates
 _MOST_SPLITTABLE = 100
 _SAMPLE_ROWS = 30_000
 _FOLLOWS_TREATMENT = 0.35  # a correlation that no patient's body reaches, but bookkeeping does
@@ -71,6 +72,9 @@ def choose_columns(features: np.ndarray, labelled: np.ndarray, pilot: list[Fold]
     follows = _follows_treatment(values, residuals[:, DOSES], rows)
     own = slice(1, 1 + len(numeric))
     components, independent = _components(values[:, own], ~follows[own])
+    ties = np.abs(targets.T @ values[:, own]).max(axis=0) * ~follows[own]
+    products = derived.telling_products(values[:, 1 + np.argsort(-ties)[:_MULTIPLIED]], unexplained)
+    blocks.add(standardised(products), DERIVED, -1)
     del values
 
     for index in numeric:

@@ -96,6 +96,13 @@ def _together(z_scores: np.ndarray, independent: float = 1.0) -> bool:
     return freedom > 0 and special.chdtrc(freedom, total) < _BLOCK_CHANCE
 
 
+def telling_products(levels: np.ndarray, unexplained: Unexplained) -> np.ndarray:
+    """Those products of two of these few columns that enter."""
+    left, right = np.triu_indices(levels.shape[1], 1)
+    products = levels[:, left] * levels[:, right]
+    return products[:, _admit(unexplained.z_scores(products), 1.0)] if len(left) else products
+
+
 def telling_codes(column: np.ndarray, rows: Rows, unexplained: Unexplained) -> np.ndarray | None:
     """Indicators of whole numbers that act like labels, such as hospitals; otherwise None."""
     known = ~np.isnan(column)

@@ -14,6 +14,7 @@ from sepsis_dice.evaluation.inference import FitError
 from sepsis_dice.evaluation.nuisances.weights import FlowEquation
 from sepsis_dice.evaluation.settings import DUAL, GEN, GRADIENT, Settings
 
+_DUAL_CRITIC_DECAY = 100  # times the weights'
 _MOST_ROUNDS, _STEPS_PER_ROUND = 15, 8
 _TOLERANCE = 0.02  # the share of all weight that a round may still move
 
@@ -26,8 +27,7 @@ class _Point(NamedTuple):
 
 
 class Objective:
-    """One objective, times the number of starts. `critic` is φ at the training decisions, and
-    the weight decay draws θ towards `centre`."""
+    """One objective, times the number of starts. `critic` is φ at the training decisions."""
 
     def __init__(
         self,
@@ -36,9 +36,7 @@ class Objective:
         critic: np.ndarray,
         settings: Settings,
         decay: float,
-        centre: np.ndarray,
     ) -> None:
-        self.centre = centre
         self.name, self.equation, self.critic, self.p = name, equation, critic, settings.p
         starts, scale = equation.inflow[0], np.exp(equation.start()[0])
         self.lam = 0.0 if name == DUAL else settings.lam / starts
@@ -47,11 +45,16 @@ class Objective:
             self.lam *= scale * equation.ratio.sum() / starts
         slopes = np.diag(np.arange(critic.shape[1]) > 0) + 1e-6 * np.eye(critic.shape[1])
         self.decay = decay * scale ** (1 if name == GEN else 2) * slopes
-        self.critic_decay = (min(decay, 1) + 1e-5 * len(critic)) * slopes
+        # Or the many minor directions, which hold only noise, would count like the main ones.
+        self.critic_decay = len(critic) * (scale if name == GEN else 1) * slopes
         if name == DUAL:
             # Its own regulariser pulls w towards a constant; v's decay sets how hard.
             self.critic_decay = (
-                decay * scale ** (2 - self.p) / (self.p - 1) * (slopes + 1e-2 * np.eye(len(slopes)))
+                _DUAL_CRITIC_DECAY
+                * decay
+                * scale ** (2 - self.p)
+                / (self.p - 1)
+                * (slopes + 1e-2 * np.eye(len(slopes)))
             )
         self._fixed = self.critic_decay + (critic.T @ critic if name == GRADIENT else 0)
 
@@ -66,8 +69,8 @@ class Objective:
 
     def loss_and_gradient(self, theta: np.ndarray) -> tuple[float, np.ndarray]:
         weights, imbalance, _, beta = self.at(theta)
-        flow, pull = self.equation.flow, self.decay @ (theta - self.centre)
-        loss = (beta @ imbalance + self.lam * imbalance[0] ** 2 + pull @ (theta - self.centre)) / 2
+        flow, pull = self.equation.flow, self.decay @ theta
+        loss = (beta @ imbalance + self.lam * imbalance[0] ** 2 + pull @ theta) / 2
         slope = -(flow @ beta.astype(flow.dtype)) - float(self.lam * imbalance[0]) * flow[:, 0]
         if self.name == GEN:
             slope -= (self.critic @ beta.astype(flow.dtype)) ** 2 / 4
@@ -88,14 +91,16 @@ class Objective:
 
     def minimise(self, theta: np.ndarray) -> np.ndarray:
         """Rounds of L-BFGS, each in the coordinates in which Gauss-Newton's Hessian is 1."""
-        weights = self.equation.weights(theta)
+        loss, weights = self.loss_and_gradient(theta)[0], self.equation.weights(theta)
         for _ in range(_MOST_ROUNDS):
             try:
                 theta = self._descend(theta)
             except (ValueError, linalg.LinAlgError):
                 raise FitError("the records do not determine the fit") from None
-            before, weights = weights, self.equation.weights(theta)
-            if np.abs(weights - before).sum() < _TOLERANCE * weights.sum():
+            earlier, before = loss, weights
+            loss, weights = self.loss_and_gradient(theta)[0], self.equation.weights(theta)
+            moved = np.abs(weights - before).sum() / weights.sum()
+            if moved < _TOLERANCE or earlier - loss < _TOLERANCE * loss:
                 return theta
         raise FitError(f"the solver did not converge in {_MOST_ROUNDS} rounds")
 

@@ -10,7 +10,7 @@ from sepsis_dice.evaluation.nuisances.ridge import Moments
 from sepsis_dice.evaluation.nuisances.scaling import standardised
 
 _PROGNOSIS_PENALTY = 10.0  # in patients
-ADDED_VARIANCE = 0.08  # the most that undersmoothing may add to the residuals'
+_ADDED_VARIANCE = 0.08  # the most that undersmoothing may add to the residuals'
 
 
 def with_prognosis(inputs: np.ndarray, fold: Fold, present: np.ndarray) -> np.ndarray:
@@ -51,7 +51,7 @@ def undersmoothed(columns: Columns, training: Moments, error: np.ndarray, fold: 
     With many weak confounders, the best predictions of dose and of outcome both fall short, in the
     same direction, and the product of their shortfalls is a bias. One of them must not fall short.
     """
-    excess = np.sqrt(len(training.gram) / (ADDED_VARIANCE * len(fold.training))) - 1
+    excess = np.sqrt(len(training.gram) / (_ADDED_VARIANCE * len(fold.training))) - 1
     penalty = max(excess, 0) * training.gram.diagonal() + columns.penalties[1] / 20
     cross = (error * fold.trains).astype(np.float32) @ columns.values
     slopes = Moments(training.gram, cross[:, None]).solve(penalty)

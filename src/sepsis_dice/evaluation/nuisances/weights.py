@@ -11,7 +11,7 @@ from scipy import linalg, optimize
 
 from sepsis_dice.evaluation.inference import FitError
 
-PRIOR = 0.4  # the standard deviation of a log ratio's slope on a standardised input
+_PRIOR = 0.4  # the standard deviation of a log ratio's slope on a standardised input
 _MAX_LOG_WEIGHT = 15.0
 
 
@@ -58,7 +58,7 @@ def balance(equation: FlowEquation, departure: np.ndarray) -> np.ndarray:
     metric = (noise.T @ noise).astype(float)
     metric[np.diag_indices_from(metric)] += 1 + 1e-4 * metric.diagonal()
     whiten = linalg.inv(linalg.cholesky(metric, lower=True))
-    shrink = np.eye(equation.instruments.shape[1])[1:] / PRIOR
+    shrink = np.eye(equation.instruments.shape[1])[1:] / _PRIOR
 
     def residuals(theta: np.ndarray) -> np.ndarray:
         return np.append(whiten @ equation.imbalance(equation.weights(theta)), shrink @ theta)
