@@ -97,8 +97,16 @@ def test_rows_like_the_training_rows_are_inside_however_many_and_skewed_the_feat
     values = rng.lognormal(size=(2000, 300))
     values[rng.random(values.shape) < np.linspace(0, 0.99, 300)] = np.nan
     rows = pl.DataFrame(values).rename(lambda name: f"x_{name}")
-    domain = Domain.fit(rows[:500].with_row_index("episode"), rows.columns, closed=[])
+    domain = Domain.fit(rows[:500].with_row_index("episode"), rows.columns, decisive=rows.columns)
     assert domain.outside(rows[500:]).mean() < 0.03
+
+
+def test_among_many_features_one_that_does_not_matter_may_be_coded_otherwise():
+    rows = pl.DataFrame(np.random.default_rng(0).random((50, 100))).rename(lambda name: f"x_{name}")
+    domain = Domain.fit(rows.with_row_index("episode"), rows.columns, decisive=rows.columns[:1])
+    for names, outside in ((slice(1, 3), False), (slice(1, 4), True), (slice(1), True)):
+        recoded = rows.with_columns(pl.col(rows.columns[names]) + 100)
+        assert set(domain.outside(recoded)) == {outside}
 
 
 def test_a_row_of_empty_cells_is_left_to_the_clinicians(results, theirs):
@@ -150,6 +158,8 @@ def test_policies_of_the_first_release_load_and_read_female_as_female(name, as_r
 def test_a_release_folder_with_its_cohort_knows_an_unknown_label(tmp_path):
     folder = shutil.copytree(RELEASE, tmp_path / "results")
     train = {"x_sex": ["female", "male"], "x_severity": [-2.0, 2], "x_shock": [0.0, 1]}
-    pl.DataFrame(train | {"split": "train", "episode": [0, 1]}).write_parquet(folder / "cohort/steps.parquet")
+    pl.DataFrame(train | {"split": "train", "episode": [0, 1]}).write_parquet(
+        folder / "cohort/steps.parquet"
+    )
     rows = pl.DataFrame({"sex": ["F", "Male"], "severity": 1.0, "shock": 1})
     assert np.isnan(load_policy(folder)(rows)[:, 0]).tolist() == [True, False]

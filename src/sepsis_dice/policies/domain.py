@@ -13,6 +13,7 @@ from sepsis_dice.cohort.encoding import holds_numbers, is_missing, labels, requi
 # multiple of its lead over the tenth stay, which is long where values are skewed or few.
 _MARGIN, _LEADS, _TAIL = 0.4, 3, 10
 _SPANS = 5
+_TOLERATED = 0.02  # of the numbers: among hundreds, another source codes a few in its own way
 
 
 @dataclass(frozen=True)
@@ -21,19 +22,20 @@ class Domain:
     limits: dict[str, list[float]]  # each number's lowest and highest
     labels: dict[str, list[str]]
     most_empty: float  # the share of a row's cells
+    decisive: Sequence[str] = ()  # features that put a row outside by themselves
 
     @classmethod
-    def fit(cls, train: pl.DataFrame, features: Sequence[str], closed: Sequence[str]) -> Self:
-        """A new label puts a row outside only in the `closed` features."""
+    def fit(cls, train: pl.DataFrame, features: Sequence[str], decisive: Sequence[str]) -> Self:
+        """A new label puts a row outside only in the `decisive` features."""
         numbers = [name for name in features if holds_numbers(train[name])]
         known = {
             name: labels(train[name]).drop_nulls().unique().sort().to_list()
             for name in features
-            if name in closed and name not in numbers
+            if name in decisive and name not in numbers
         }
         limits = _limits(train, numbers)
         most_empty = (1 + _empty_share(train, features).max()) / 2
-        return cls(list(features), limits, known, float(most_empty))
+        return cls(list(features), limits, known, float(most_empty), list(decisive))
 
     @classmethod
     def of_encoding(cls, encoding: pl.DataFrame) -> Self:
@@ -58,6 +60,9 @@ class Domain:
             values = rows[name].cast(pl.Float64).to_numpy()
             slack = 1e-6 * max(abs(low), abs(high))  # for a value that passed through float32
             found[name] = (values < low - slack) | (values > high + slack)
+        many = sum(found[name] for name in self.limits) > _TOLERATED * len(self.limits)
+        for name in self.limits.keys() - self.decisive:
+            found[name] &= many
         for name, known in self.labels.items():
             found[name] = ~labels(rows[name]).is_in(known).fill_null(True).to_numpy()
         return {cause: outside for cause, outside in found.items() if outside.any()}

@@ -148,7 +148,8 @@ def _of_thesis(folder: Path, name: str) -> SavedPolicy:
         train = (
             pl.scan_parquet(steps, glob=False).filter(split="train").select("episode", *features)
         )
-        domain = Domain.fit(train.collect(), list(features), closed=list(features))
+        worded = [key for key, kind in features.items() if kind == "label"]
+        domain = Domain.fit(train.collect(), list(features), decisive=worded)
     else:
         domain = Domain.of_encoding(encoding)
     return SavedPolicy(policy, features, domain, needs_history=False)
