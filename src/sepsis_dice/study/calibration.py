@@ -90,7 +90,7 @@ def calibration_batch(
     cohorts = []
     for repeat in range(repeats):
         world = batch.fresh(design.synthetic.stays * design.split.test)
-        if batch.trial.singly or repeats == 1:
+        if not batch.trial.brief or repeats == 1:
             known = world.treatment.cut == "matched"
             clinicians = true_survival(None, world, seed=next(batch.seeds)).value if known else None
             rows = batch.estimates(world.stays, batch.thesis)
@@ -124,19 +124,20 @@ class _Batch:
         steps = split_by_patient(world.stays, design.split, seed)
         train, validation = part(steps, "train"), part(steps, "validation")
         levels = action_levels(world.actions)
-        self.policies: dict[str, Policy] = {
-            LEARNED: train_policy(pl.concat([train, validation]), levels, design.learner, seed),
-            ACTOR_CRITIC: train_actor_critic(
+        self.policies: dict[str, Policy] = {}
+        if not self.trial.brief:
+            development = pl.concat([train, validation])
+            self.policies[LEARNED] = train_policy(development, levels, design.learner, seed)
+            self.policies[ACTOR_CRITIC] = train_actor_critic(
                 train, validation, self.n_actions, design.actor_critic, seed
-            ),
-        }
+            )
         # The thesis' state lacks the latest values that the rules go by.
         for name, rule in RULES[self.trial.treatment].items():
             if self.cohort.cut == "matched" or "when" not in rule:
                 self.policies[name] = build_rule(labels, world.treatment.step_hours, **rule)
         self.questions = {n: q for n, q in QUESTIONS.items() if q.policy in self.policies}
         self.thesis = None
-        if all_estimators and self.trial.singly:
+        if all_estimators and not self.trial.brief:
             self.thesis = ThesisRoute(
                 train, self.n_actions, design.clusters, design.simulator, design.ppo, seed
             )

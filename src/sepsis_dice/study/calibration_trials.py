@@ -17,7 +17,7 @@ class Trial(NamedTuple):
     habits: tuple[Habit, ...] | None = None  # None: the settings' own
     cohort: Mapping[str, Any] = {}
     main: bool = False  # gets all the repeats
-    singly: bool = True  # else its cohorts are only evaluated together, which shows a bias cheaply
+    brief: bool = False  # only the rules, on pooled cohorts: the cheapest way to see a bias
 
     @property
     def has_effect(self) -> bool:
@@ -30,12 +30,12 @@ TRIALS = {
     "harmful": Trial("Steroid harms all", "harmful"),
     "confounded": Trial("Useless, hidden confounder", "confounded"),
     "none-thesis-cut": Trial("Useless, the thesis' cut", cohort={"cut": "thesis"}),
-    "none-6-hours": Trial("Useless, steps of 6 hours", cohort={"step_hours": 6}, singly=False),
+    "none-6-hours": Trial("Useless, steps of 6 hours", cohort={"step_hours": 6}, brief=True),
     "fluids-none": Trial("Useless fluids and vasopressors", treatment=FLUIDS, main=True),
     "fluids-effect": Trial("Fluids and vasopressors matter", "effect", FLUIDS, main=True),
     **{
         f"only-{habit.replace('_', '-')}": Trial(
-            f"Useless, only {habit.replace('_', ' ')}", habits=(habit,), singly=False
+            f"Useless, only {habit.replace('_', ' ')}", habits=(habit,), brief=True
         )
         for habit in HABITS
     },
