@@ -24,9 +24,6 @@ floor_of = cache(Floor)
 
 
 def score(problem: Problem, options: argparse.Namespace) -> list[dict]:
-    import torch
-
-    torch.set_num_threads(1)
     if options.no_effect:
         problem = replace(problem, effect=0.0)
     with threadpool_limits(1):

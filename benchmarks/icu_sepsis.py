@@ -22,16 +22,22 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--repeats", type=int, default=20)
     parser.add_argument("--first-seed", type=int, default=0)
+    parser.add_argument("--features", action="store_true", help="the states' 47 features instead")
     options = parser.parse_args()
-    mdp, clinicians, _ = icu_sepsis()
+    mdp, clinicians, centres = icu_sepsis()
     policy = 0.7 * clinicians + 0.3 * mdp.optimal_policy(1)
     truth = mdp.value(policy, 1)
     gain = truth - mdp.value(clinicians, 1)
-    for stays, target in TARGETS.items():
+    for stays, target in ({1_500: "none"} if options.features else TARGETS).items():
         rows = []
         for seed in range(options.first_seed, options.first_seed + options.repeats):
             table = with_policy(simulate(mdp, clinicians, stays, seed), policy)
-            rows += result_rows(evaluate(table, estimators=ESTIMATORS, seed=seed))
+            if options.features:
+                names = [f"x_{index}" for index in range(centres.shape[1])]
+                features = pl.DataFrame(centres[table["state"].to_numpy()], names, orient="row")
+                table = table.drop("state", "behavior_prob").hstack(features)
+            estimators = ESTIMATORS[:1] if options.features else ESTIMATORS
+            rows += result_rows(evaluate(table, estimators=estimators, seed=seed))
         summary = (
             estimate_table(rows)
             .with_columns(truth=truth)

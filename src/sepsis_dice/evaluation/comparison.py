@@ -12,7 +12,7 @@ from sepsis_dice.evaluation.checks.flow import flow_check
 from sepsis_dice.evaluation.estimators import importance
 from sepsis_dice.evaluation.estimators.registry import REGISTRY
 from sepsis_dice.evaluation.fits import Fits, Log
-from sepsis_dice.evaluation.inference import Estimate, FitError, return_range
+from sepsis_dice.evaluation.inference import Estimate, FitError
 from sepsis_dice.evaluation.states.fit import StateFit
 from sepsis_dice.evaluation.thesis.error_bounds import residual_bounds
 
@@ -62,7 +62,7 @@ class Side:
                 fit.data, fit.cells, estimate.critic, estimate.weights, settings.gamma
             )
             estimate = replace(estimate, diagnostics=estimate.diagnostics | bounds)
-        limits = return_range(fits.data, settings.gamma, settings.average_reward)
+        limits = self.log.return_range
         inside = float(np.clip(estimate.value, *limits)) if estimator.is_bounded else estimate.value
         slack = _RANGE_SLACK * max(abs(inside), np.abs(fits.data.reward).max())
         if abs(inside - estimate.value) > slack:
@@ -81,7 +81,7 @@ class Side:
             returns = importance.episode_returns(data, settings.gamma)
             return importance.weighted_mean(data, returns, np.ones(data.n_starts))
         estimate = self.fit.doubly_robust
-        limits = return_range(data, settings.gamma, average_reward=False)
+        limits = self.log.return_range
         return replace(estimate, value=float(np.clip(estimate.value, *limits)))
 
     def deferral_margin(self) -> float:
@@ -123,19 +123,19 @@ class Comparison:
         """The difference without last rows, if their doses look cut short."""
         log = self.policy.log
         if not self._has_courses or not last_rows.has_low_last_doses(
-            log.data, self._sides[0].fit.doses
+            log.data, self.decided_sides[0].fit.doses
         ):
             return None
         return self.on(log.folded).difference or Estimate(0.0)
 
     def checks(self) -> list[Check]:
         """Whichever estimator gives the verdict, these rest on the doubly robust one's fits."""
-        if self.difference is None or not self._sides:
+        if self.difference is None or not self.decided_sides:
             return []
         try:
             found = [
                 flow_check(side.fit, side.fit.visits * side.fit.predictions.ratio)
-                for side in self._sides
+                for side in self.decided_sides
                 if not isinstance(side.fit, StateFit) and side.log.data.episode is not None
             ]
             traces = self._traces() if self._has_courses else None
@@ -156,18 +156,17 @@ class Comparison:
         ]
 
     @property
-    def _sides(self) -> list[Side]:
+    def decided_sides(self) -> list[Side]:
         return [side for side in (self.policy, self.against) if side.fits]
 
     @property
     def _has_courses(self) -> bool:
-        data, settings = self.policy.log.data, self.policy.log.settings
-        if not (self._sides and self.difference and self.difference.interval()):
+        if not (self.decided_sides and self.difference and self.difference.interval()):
             return False
-        return data.episode is not None and not settings.average_reward and bool(data.step.any())
+        return self.policy.log.has_past and bool(self.policy.log.data.step.any())
 
     def _traces(self) -> hidden_cause.Traces:
-        fit = self._sides[0].fit
+        fit = self.decided_sides[0].fit
         moved = sum(
             sign * side.fit.visits[:, None] * side.fit.doses.shift
             for sign, side in ((1, self.policy), (-1, self.against))

@@ -255,7 +255,8 @@ def _features(frame: pl.DataFrame) -> tuple[np.ndarray | None, tuple[str, ...], 
     if not names:
         return None, (), ()
     features = _matrix(columns)
-    for index in np.flatnonzero(np.fmax.reduce(np.abs(features), axis=0) > FLOAT32_MAX):
+    largest = np.fmax(np.fmax.reduce(features), -np.fmin.reduce(features))
+    for index in np.flatnonzero(largest > FLOAT32_MAX).tolist():
         huge = np.abs(features[:, index]) > FLOAT32_MAX
         refuse(frame[names[index]], huge, "a finite number or an empty cell")
     return features, tuple(names), tuple(labelled)

@@ -10,6 +10,7 @@ import polars as pl
 from sepsis_dice.errors import InputError
 from sepsis_dice.evaluation.checks.last_rows import folded
 from sepsis_dice.evaluation.episodes import as_logged
+from sepsis_dice.evaluation.inference import return_range
 from sepsis_dice.evaluation.settings import Settings
 from sepsis_dice.evaluation.states.fit import StateFit
 from sepsis_dice.evaluation.thesis.endings import looped, without_padding
@@ -51,6 +52,15 @@ class Log:
 
     def has(self, field: str) -> bool:
         return self._has_states if field == "state" else getattr(self.data, field) is not None
+
+    @property
+    def has_past(self) -> bool:
+        """Whether the transitions form episodes that each have a return."""
+        return self.data.episode is not None and not self.settings.average_reward
+
+    @cached_property
+    def return_range(self) -> tuple[float, float]:
+        return return_range(self.data, self.settings.gamma, self.settings.average_reward)
 
     @cached_property
     def has_few_patterns(self) -> bool:
@@ -124,7 +134,12 @@ class Fits:
     def neural(self) -> "NeuralFit":
         from sepsis_dice.evaluation.neural_fit import NeuralFit
 
-        return NeuralFit(self.on_features, self.settings, self.log.has_few_patterns)
+        # One-hot states and control tasks, whose rewards run on, are the thesis' own setting.
+        data = self.data
+        assert data.features is not None
+        is_control = data.reward[~data.terminal].any() and data.features.shape[1] <= _FEW_PATTERNS
+        is_markov = bool(self.log.has_few_patterns or (is_control and self.settings.gamma < 1))
+        return NeuralFit(self.on_features, self.settings, is_markov)
 
     @property
     def default(self) -> "StateFit | PolicyFit":

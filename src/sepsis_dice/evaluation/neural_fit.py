@@ -9,9 +9,9 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.neural_network import MLPRegressor
 
 from sepsis_dice.evaluation.crossfit import cross_fit, for_each
-from sepsis_dice.evaluation.nuisances.basis import Basis, State
+from sepsis_dice.evaluation.nuisances.basis import Basis, State, expand
 from sepsis_dice.evaluation.nuisances.dice import Objective
-from sepsis_dice.evaluation.nuisances.weights import FlowEquation, balance
+from sepsis_dice.evaluation.nuisances.weights import FlowEquation
 from sepsis_dice.evaluation.policy_fit import PolicyFit
 from sepsis_dice.evaluation.settings import GRADIENT, Settings
 from sepsis_dice.evaluation.thesis.scaling import standardise
@@ -19,7 +19,8 @@ from sepsis_dice.evaluation.thesis.scaling import standardise
 _TRAINING_ROWS, _BATCH = 30_000, 256
 _MOVES = 4
 _HIDDEN_SCALE = 0.5
-_DECAY, _EXACT_DECAY = 0.3, 1e-5
+_DECAY, _MARKOV_DECAY = 0.3, 1e-4
+_SHORTER = (0.8, 0.96)
 
 
 @dataclass(frozen=True)
@@ -39,13 +40,13 @@ class _Layers:
 
 
 class NeuralFit:
-    """With `is_exact`, the rows repeat a few patterns, as one-hot states do. These are then taken
-    as the states, as in the thesis, and nothing in them is noise to be shrunk away."""
+    """With `is_markov`, the features are taken as the whole state, as in the thesis. No history
+    or step then joins them, and nothing in them is noise to be shrunk away."""
 
-    def __init__(self, fit: PolicyFit, settings: Settings, is_exact: bool) -> None:
-        self.fit, self.settings, self.is_exact = fit, settings, is_exact
+    def __init__(self, fit: PolicyFit, settings: Settings, is_markov: bool) -> None:
+        self.fit, self.settings, self.is_markov = fit, settings, is_markov
         self.folds = [fold for fold in fit.logged.folds if fold.repeat == 0]
-        self.discount = np.ones(len(fit.rows)) if is_exact else fit.discount
+        self.discount = np.ones(len(fit.rows)) if is_markov else fit.discount
 
     def weights(self, name: str, unit_weight: np.ndarray | None = None) -> Weights:
         """With each unit counted `unit_weight` times in the fit."""
@@ -77,17 +78,25 @@ class NeuralFit:
         """Each fold's θ. This objective is the best conditioned, so the others start from it."""
 
         def solve(number: int) -> np.ndarray:
-            objective = self._objective(GRADIENT, number, np.ones(len(self.fit.rows)))
-            departure = objective.equation.ratio - self.discount[self.folds[number].training]
-            # Far from the log the objectives have false minima, which the method of moments avoids.
-            return objective.minimise(balance(objective.equation, departure))
+            theta, ones = None, np.ones(len(self.fit.rows))
+            # Far from the log the objectives have false minima; shorter horizons lead past them.
+            for share in _SHORTER if self.is_markov and not self.settings.average_reward else ():
+                shorter = self._objective(GRADIENT, number, ones, share)
+                theta = shorter.minimise(
+                    shorter.equation.start() if theta is None else theta, rough=True
+                )
+            objective = self._objective(GRADIENT, number, ones)
+            return objective.minimise(objective.equation.start() if theta is None else theta)
 
         return list(for_each(solve, range(len(self._layers))))
 
-    def _objective(self, name: str, number: int, mass: np.ndarray) -> Objective:
+    def _objective(self, name: str, number: int, mass: np.ndarray, share: float = 1) -> Objective:
+        """With this `share` of each discount."""
         fold, layers = self.folds[number], self._layers[number]
         own, basis, average = fold.training, layers.basis, self.settings.average_reward
         actions, flow = layers.actions[own], basis.flow(fold, average)
+        if share < 1:
+            flow = share * flow + (1 - share) * basis.values[own]
         equation = FlowEquation(
             np.hstack([basis.instruments[own], actions]),
             np.hstack([flow, actions]),
@@ -97,7 +106,7 @@ class NeuralFit:
         critic = np.hstack([basis.values[own], actions])
         # The noise in the flow, and so the decay that suits it, shrinks with the size of a move.
         pace = np.square(flow[:, 1:]).sum() / (np.square(critic[:, 1:]).sum() + 1e-9)
-        decay = (_EXACT_DECAY if self.is_exact else _DECAY) * float(np.clip(pace, 1e-4, 1))
+        decay = (_MARKOV_DECAY if self.is_markov else _DECAY) * float(np.clip(pace, 1e-4, 1))
         return Objective(name, equation, critic, self.settings, decay)
 
     @cached_property
@@ -106,11 +115,11 @@ class NeuralFit:
 
     def _fold_layers(self, number: int) -> _Layers:
         data, contrast = self.fit.data, self.fit.contrasts[0]
-        if self.is_exact:
+        if self.is_markov:
             assert data.features is not None
-            inputs = standardise(data.features, data.labelled)
-            state, linear = State(inputs, inputs), np.insert(inputs, 0, 1, axis=1)
-            basis = Basis(linear, linear)
+            inputs = np.hstack([self.fit.choice[:, :1], standardise(data.features, data.labelled)])
+            state, quadratic = State(inputs, inputs), expand(inputs)
+            basis = Basis(quadratic, quadratic)
         else:
             state, basis = self.fit.logged.fitted[number][0], self.fit.basis(number)
         read, denoised = self._hidden_layer(state, number)
@@ -122,10 +131,10 @@ class NeuralFit:
         regressions, so nothing can diverge."""
         logged, own = self.fit.logged, self.folds[number].training
         rng = np.random.default_rng([self.settings.seed, number])
-        drawn = rng.choice(own, _TRAINING_ROWS)
+        drawn = rng.choice(own, max(_TRAINING_ROWS, min(2 * len(own), 5 * _TRAINING_ROWS)))
         moves = (state.inputs[logged.rows.next[drawn]] - state.inputs[drawn])[:, :_MOVES]
         network = MLPRegressor(
-            hidden_layer_sizes=self.settings.hidden or int(np.clip(0.3 * len(own) ** 0.5, 16, 96)),
+            hidden_layer_sizes=self.settings.hidden or int(np.clip(0.4 * len(own) ** 0.5, 16, 96)),
             alpha=0.1,
             batch_size=_BATCH,
             learning_rate_init=0.01,

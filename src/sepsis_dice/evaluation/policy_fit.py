@@ -133,7 +133,7 @@ class PolicyFit:
         return np.digitize(value, np.quantile(value, np.arange(1, 10) / 10))
 
     @cached_property
-    def _choice(self) -> np.ndarray:
+    def choice(self) -> np.ndarray:
         """(rows, columns) that describe the policy. It may know more than the features show, and
         a rule with a duration remembers how long it has been at work."""
         rows, support = self.rows, self.support
@@ -157,13 +157,13 @@ class PolicyFit:
         return against_policy.astype(np.float32), against_log.astype(np.float32)
 
     def basis(self, number: int, *further: np.ndarray) -> Basis:
-        state, choice = self.logged.fitted[number][0], self._choice
+        state, choice = self.logged.fitted[number][0], self.choice
         return Basis.of(state, choice, 0.3 * choice[:, :1] * state.denoised[:, :4], *further)
 
     def by_state(self, number: int, contrast: np.ndarray) -> np.ndarray:
         """An action's effect may differ with the leading inputs and with the policy's choice."""
         leading = self.logged.fitted[number][0].inputs[:, :LEADING]
-        modifiers = np.hstack([self._choice[:, :1], leading])
+        modifiers = np.hstack([self.choice[:, :1], leading])
         return np.hstack(
             [contrast, contrast[:, :1] * modifiers, contrast[:, 1:] * modifiers[:, :1]]
         )

@@ -11,7 +11,7 @@ from sepsis_dice.evaluation import sensitivity, verdict
 from sepsis_dice.evaluation.checks.check import Check
 from sepsis_dice.evaluation.comparison import Comparison, Side
 from sepsis_dice.evaluation.fits import Log
-from sepsis_dice.evaluation.inference import Estimate, return_range
+from sepsis_dice.evaluation.inference import Estimate
 from sepsis_dice.evaluation.review import review
 from sepsis_dice.evaluation.settings import IMPORTANCE
 from sepsis_dice.evaluation.states.fit import StateFit
@@ -21,47 +21,44 @@ _POWER = float(special.ndtri(0.8) / special.ndtri(0.975)) + 1  # half-widths tha
 
 def describe(comparisons: Sequence[Comparison], more_checks: Sequence[Check]) -> dict[str, Any]:
     first, log = comparisons[0], comparisons[0].policy.log
-    settings, sides = log.settings, (first.policy, first.against)
-    limits = return_range(log.data, settings.gamma, settings.average_reward)
-    checks = [*(first.checks() if settings.intervals else ()), *more_checks]
-    refit = first.folded if any(c["name"] == "last_rows" for c in checks) else None
-    entries = [_entry(each, limits, refit if each is first else None) for each in comparisons]
-    difference = (
-        first.difference and first.difference.spanning(refit) if settings.intervals else None
-    )
+    sides, has_intervals = (first.policy, first.against), log.settings.intervals
+    checks = [*(first.checks() if has_intervals else ()), *more_checks]
+    refit = first.folded if has_intervals else None
+    entries = [_entry(each, refit if each is first else None) for each in comparisons]
+    difference = first.difference.spanning(refit) if first.difference else None
+    ends = difference.interval() if difference and has_intervals else None
 
-    unsupported = min(sum(side.unsupported for side in sides), 1.0)
-    supports = (
-        verdict.measure_support(log.data, side.estimate and side.estimate.weights)
-        for side in sides
-        if side.fits or side is first.policy
-    )
-    support = min(supports, key=lambda each: each.effective_patients or np.inf)
+    unsupported, support = min(sum(side.unsupported for side in sides), 1.0), _support(first)
     lacking = verdict.shortfalls(support, unsupported)
     failure = next((side.outcome for side in sides if isinstance(side.outcome, str)), None)
-    decision, reason = verdict.decide(difference, failure, lacking, checks)
+    decision, reason = verdict.decide(difference if ends else None, failure, lacking, checks)
     logged = Side(log, None, first.policy.name) if first.against.fits else first.against
-    ends = difference and difference.interval()
-    on_features = first.policy.fits is not None and not isinstance(first.policy.fit, StateFit)
+    fit = first.policy.fit if first.policy.fits and has_intervals else None
     return {
         "estimates": entries,
-        "logged": summary(logged.estimate, log, limits),
-        "against": summary(first.against.with_interval(), log, limits),
+        "logged": summary(logged.estimate, log, log.return_range),
+        "against": summary(first.against.with_interval(), log, log.return_range),
         "difference": entries[0]["difference"],
         "verdict": decision,
         "unsupported": unsupported,
         "reason": reason,
-        "gamma": settings.gamma,
+        "gamma": log.settings.gamma,
         "checks": checks,
         "lacking": [{"what": s.what, "have": s.have, "need": s.need} for s in lacking],
         "smallest_detectable": _POWER * (ends[1] - ends[0]) / 2 if ends else None,
-        "support": asdict(support) | {"worst_case": _worst_case(entries[0], limits)},
-        "confounding": _confounding(
-            first, difference or first.difference and Estimate(first.difference.value), limits
-        ),
-        "review": review(first.policy.fit) if on_features and settings.intervals else None,  # type: ignore[arg-type]
+        "support": asdict(support) | {"worst_case": _worst_case(entries[0], log.return_range)},
+        "confounding": sensitivity.confounding(first, difference),
+        "review": None if fit is None or isinstance(fit, StateFit) else review(fit),
         "notes": _notes(log, [each.policy.name for each in comparisons], unsupported),
     }
+
+
+def _support(comparison: Comparison) -> verdict.Support:
+    """Of the side that has less."""
+    estimates = [side.estimate for side in comparison.decided_sides] or [None]
+    data = comparison.policy.log.data
+    supports = (verdict.measure_support(data, each.weights if each else None) for each in estimates)
+    return min(supports, key=lambda support: support.effective_patients or np.inf)
 
 
 def summary(
@@ -76,16 +73,14 @@ def summary(
     return dict(zip(("value", "lower", "upper"), kept, strict=True))
 
 
-def _entry(
-    comparison: Comparison, limits: tuple[float, float], refit: Estimate | None
-) -> dict[str, Any]:
+def _entry(comparison: Comparison, refit: Estimate | None) -> dict[str, Any]:
     side, difference = comparison.policy, comparison.difference
     estimate = side.with_interval()
     if estimate and difference and refit:
         estimate = estimate.widened(*difference.shortfall_of(refit))
     return {
         "estimator": side.name,
-        **summary(estimate, side.log, limits),
+        **summary(estimate, side.log, side.log.return_range),
         "difference": summary(difference and difference.spanning(refit), side.log),
         "unsupported": side.unsupported,
         "failure": side.outcome if isinstance(side.outcome, str) else None,
@@ -101,44 +96,6 @@ def _worst_case(entry: dict[str, Any], limits: tuple[float, float]) -> dict[str,
     margin = share and share * (high - low)
     lower, upper = np.clip([value - margin, value + margin], low, high).tolist()
     return {"lower": lower, "upper": upper}
-
-
-def _confounding(
-    comparison: Comparison, difference: Estimate | None, limits: tuple[float, float]
-) -> dict[str, Any]:
-    policy, against, log = comparison.policy, comparison.against, comparison.policy.log
-    settings, data = log.settings, log.data
-    is_chance = settings.gamma == 1 and not settings.average_reward and limits == (0, 1)
-    survival = against.estimate.value if is_chance and against.estimate else None
-    scale, strongest = 0.0, None
-    if (
-        difference
-        and difference.interval()
-        and data.episode is not None
-        and not settings.average_reward
-    ):
-        weights = [
-            settings.gamma**data.step
-            if not side.fits or not side.estimate or side.estimate.weights is None
-            else side.estimate.weights
-            for side in (policy, against)
-        ]
-        fit = (policy if policy.fits else against).fit
-        # A lasting cause acts once on a stay's outcome, and at every decision on its treatment.
-        scale = (
-            float(
-                np.sqrt(
-                    np.mean((weights[0] - weights[1]) ** 2)
-                    * (fit.residual @ fit.residual)
-                    / data.n_starts
-                )
-            )
-            if policy.fits or against.fits
-            else 0.0
-        )
-        if scale and not isinstance(fit, StateFit):
-            strongest = sensitivity.strongest_feature(fit.logged, data.feature_names)
-    return sensitivity.confounding(difference, survival, scale) | {"strongest_feature": strongest}
 
 
 def _notes(log: Log, names: list[str], unsupported: float) -> list[str]:

@@ -5,7 +5,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from sepsis_dice.evaluation.inference import Estimate
+from sepsis_dice.evaluation.comparison import Comparison
+from sepsis_dice.evaluation.inference import Estimate, FitError
+from sepsis_dice.evaluation.states.fit import StateFit
 
 if TYPE_CHECKING:
     from sepsis_dice.evaluation.logged_fit import LoggedFit
@@ -31,22 +33,44 @@ def robustness_value(bias: float) -> float:
     return (math.sqrt(bias**4 + 4 * bias**2) - bias**2) / 2
 
 
-def confounding(
-    difference: Estimate | None, survival: float | None, scale: float
-) -> dict[str, Any]:
-    """`survival` is the comparator's, where values are chances. A cause that explains R_y of the
-    outcome and R_a of the weights moves the difference by at most `scale`·√(R_y·R_a / (1 − R_a))
-    (Chernozhukov et al., 2022)."""
-    ends = difference and difference.interval()
-    sizes = {"": difference and difference.value, "_interval": ends and float(np.clip(0, *ends))}
+def confounding(comparison: Comparison, difference: Estimate | None) -> dict[str, Any]:
+    """For the difference, and for the end of its interval that is nearer to 0."""
+    log, against = comparison.policy.log, comparison.against.estimate
+    ends = difference.interval() if difference and log.settings.intervals else None
+    scale = _bias_scale(comparison) if ends and log.has_past and comparison.decided_sides else 0.0
+    is_chance = log.settings.gamma == 1 and log.has_past and log.return_range == (0, 1)
+    sizes = {
+        "": difference.value if difference else None,
+        "_interval": float(np.clip(0, *ends)) if ends else None,
+    }
     result: dict[str, Any] = {}
     for suffix, size in sizes.items():
-        is_chance = size is not None and survival is not None
-        result["e_value" + suffix] = e_value(survival + size, survival) if is_chance else None  # type: ignore[operator]
-        result["needed" + suffix] = (
-            robustness_value(size / scale) if size is not None and scale else None
-        )
-    return result
+        result["e_value" + suffix] = result["needed" + suffix] = None
+        if size is not None and is_chance and against:
+            result["e_value" + suffix] = e_value(against.value + size, against.value)
+        if size is not None and scale:
+            result["needed" + suffix] = robustness_value(size / scale)
+    fit = comparison.decided_sides[0].fit if scale else None
+    on_features = fit is not None and not isinstance(fit, StateFit)
+    strongest = strongest_feature(log.on_features, log.data.feature_names) if on_features else None
+    return result | {"strongest_feature": strongest}
+
+
+def _bias_scale(comparison: Comparison) -> float:
+    """A cause that explains R_y of the outcome and R_a of the weights moves the difference by at
+    most this times √(R_y·R_a / (1 − R_a)) (Chernozhukov et al., 2022). A lasting cause acts once
+    on a stay's outcome, and at each decision on its treatment."""
+    log = comparison.policy.log
+    try:
+        weights = [
+            side.fit.doubly_robust.weights if side.fits else log.settings.gamma**log.data.step
+            for side in (comparison.policy, comparison.against)
+        ]
+    except FitError:
+        return 0.0
+    residual = comparison.decided_sides[0].fit.residual
+    spread = np.mean(np.diff(np.array(weights), axis=0) ** 2)
+    return float(np.sqrt(spread * (residual @ residual) / log.data.n_starts))
 
 
 def strongest_feature(fit: "LoggedFit", names: tuple[str, ...]) -> dict[str, Any] | None:

@@ -69,7 +69,7 @@ class Pilot:
         booster = lightgbm.Booster(_PARAMETERS | {"objective": objective}, self._data[0])
         booster.add_valid(self._data[1], "validation")
         losses = [booster.eval_valid()[0][2]]
-        while len(losses) <= min(_MOST_ROUNDS, np.argmin(losses) + _PATIENCE):
+        while len(losses) <= min(_MOST_ROUNDS, int(np.argmin(losses)) + _PATIENCE):
             booster.update()
             losses.append(booster.eval_valid()[0][2])
         rounds = int(np.argmin(losses))

@@ -7,6 +7,7 @@ derived columns enter, and how hard each group of columns is shrunk.
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from sepsis_dice.evaluation.crossfit import Fold, for_each
 from sepsis_dice.evaluation.history import Rows
@@ -109,7 +110,7 @@ class _Blocks:
         self._values: list[np.ndarray] = []
         self._labels: list[np.ndarray] = []
 
-    def add(self, values: np.ndarray, group: int, feature: int | np.ndarray) -> None:
+    def add(self, values: np.ndarray, group: int, feature: ArrayLike) -> None:
         self._values.append(values)
         self._labels.append(np.column_stack(np.broadcast_arrays(group, feature, values[0])[:2]))
 
@@ -156,7 +157,7 @@ def _action_axes(moments: Moments, share: np.ndarray) -> np.ndarray:
     others = np.eye(len(share)) - share - np.outer(number, number * share)
     slopes = moments.solve(np.full(len(moments.gram), 100, np.float32), DOSES)
     explained = others.T @ moments.cross[:, DOSES].T @ slopes @ others
-    count = max(min(_MOST_AXES, np.count_nonzero(share) - 1) - 1, 0)
+    count = max(min(_MOST_AXES, int(np.count_nonzero(share)) - 1) - 1, 0)
     axes = others @ np.linalg.eigh(explained)[1][:, : -count - 1 : -1]
     return np.column_stack([number, axes / np.sqrt(share @ axes**2 + 1e-6)]).astype(np.float32)
 

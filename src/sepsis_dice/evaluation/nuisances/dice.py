@@ -15,7 +15,7 @@ from sepsis_dice.evaluation.nuisances.weights import FlowEquation
 from sepsis_dice.evaluation.settings import DUAL, GEN, GRADIENT, Settings
 
 _DUAL_CRITIC_DECAY = 100  # times the weights'
-_MOST_ROUNDS, _STEPS_PER_ROUND = 15, 8
+_MOST_ROUNDS, _STEPS_PER_ROUND = 30, 8
 _TOLERANCE = 0.02  # the share of all weight that a round may still move
 
 
@@ -89,10 +89,13 @@ class Objective:
             hessian += self._weighted(z, (self.p - 1) * point.weights**self.p, z)
         return hessian + 1e-7 * np.diag(hessian.diagonal())
 
-    def minimise(self, theta: np.ndarray) -> np.ndarray:
-        """Rounds of L-BFGS, each in the coordinates in which Gauss-Newton's Hessian is 1."""
+    def minimise(self, theta: np.ndarray, rough: bool = False) -> np.ndarray:
+        """Rounds of L-BFGS, each in the coordinates in which Gauss-Newton's Hessian is 1.
+
+        A `rough` minimum is only a start for another, and need not converge.
+        """
         loss, weights = self.loss_and_gradient(theta)[0], self.equation.weights(theta)
-        for _ in range(_MOST_ROUNDS):
+        for _ in range(_MOST_ROUNDS // 6 if rough else _MOST_ROUNDS):
             try:
                 theta = self._descend(theta)
             except (ValueError, linalg.LinAlgError):
@@ -102,6 +105,8 @@ class Objective:
             moved = np.abs(weights - before).sum() / weights.sum()
             if moved < _TOLERANCE or earlier - loss < _TOLERANCE * loss:
                 return theta
+        if rough:
+            return theta
         raise FitError(f"the solver did not converge in {_MOST_ROUNDS} rounds")
 
     def _descend(self, origin: np.ndarray) -> np.ndarray:
