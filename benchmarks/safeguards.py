@@ -37,13 +37,18 @@ SAFEGUARDS = {
     ),
     "instruments": Safeguard("fixed-end", True, "nuisances.basis._CHANCE", np.inf),
     "trace": Safeguard("delayed-effect", True, "estimators.doubly_robust._TRACES", ()),
-    "weight cap": Safeguard("courses", True, "estimators.doubly_robust._LEAST_CAP", np.inf),
-    "policy's memory": Safeguard("timed-rule", True, "policy_fit.MEMORY", False),
+    "weight cap": Safeguard("thresholds", True, "estimators.doubly_robust._LEAST_CAP", np.inf),
+    "policy's memory": Safeguard("timed-rule", True, "policy_fit.remembered", lambda *_: []),
 }
 
 
 def errors(safeguard: Safeguard, seed: int) -> tuple[float, float]:
     ward = replace(families(1)[safeguard.family], **({} if safeguard.effect else {"effect": 0.0}))
+    ward = (
+        ward
+        if safeguard.effect and safeguard.family != "thresholds"
+        else replace(ward, policy="withhold")
+    )
     table, gain = ward.sample(1500, seed), ward.truth(100_000)[1] if safeguard.effect else 0
 
     def error() -> float:

@@ -62,6 +62,12 @@ def test_a_real_gain_is_found(family):
     assert is_near(result["difference"], ward.truth(30_000)[1])
 
 
+def test_a_state_beside_features_is_adjusted_for_too():
+    table = useless("many-labels", policy="withhold").rename({"x_site": "state"})
+    result = evaluate(table)
+    assert is_near(result["difference"], 0) and "state" in result["review"]["features"]
+
+
 def test_a_sentinel_counts_as_an_empty_cell():
     table = useless("untidy-numbers", 600)
     emptied = table.with_columns(pl.col("x_marker").replace(-999, None))

@@ -8,7 +8,7 @@ import numpy as np
 
 from sepsis_dice.evaluation.checks import hidden_cause, last_rows
 from sepsis_dice.evaluation.checks.check import Check
-from sepsis_dice.evaluation.checks.flow import flow_check
+from sepsis_dice.evaluation.checks.flow import FLOW, flow_check
 from sepsis_dice.evaluation.estimators import importance
 from sepsis_dice.evaluation.estimators.registry import REGISTRY
 from sepsis_dice.evaluation.fits import Fits, Log
@@ -140,14 +140,8 @@ class Comparison:
             ]
             traces = self._traces() if self._has_courses else None
         except FitError as error:
-            detail = f"Too little overlap: {error}."
             return [
-                Check(
-                    name="flow",
-                    label="The policy stays within the records",
-                    passed=False,
-                    detail=detail,
-                )
+                Check(name="flow", label=FLOW, passed=False, detail=f"Too little overlap: {error}.")
             ]
         return [
             *sorted(found, key=lambda check: bool(check["passed"]))[:1],

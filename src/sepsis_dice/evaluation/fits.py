@@ -9,7 +9,7 @@ import polars as pl
 
 from sepsis_dice.errors import InputError
 from sepsis_dice.evaluation.checks.last_rows import folded
-from sepsis_dice.evaluation.episodes import as_logged
+from sepsis_dice.evaluation.episodes import MAX_LABELS, as_logged
 from sepsis_dice.evaluation.inference import return_range
 from sepsis_dice.evaluation.settings import Settings
 from sepsis_dice.evaluation.states.fit import StateFit
@@ -84,7 +84,16 @@ class Log:
         # Importing the learners takes longer than a whole tabular estimate.
         from sepsis_dice.evaluation.logged_fit import LoggedFit
 
-        return LoggedFit(self.data.with_own_rows(), self.settings)
+        data = self.data
+        if data.state is not None and not self.is_discrete and data.state.max() < MAX_LABELS:
+            assert data.features is not None
+            data = replace(
+                data,
+                features=np.column_stack([data.features, data.state]),
+                feature_names=(*data.feature_names, "state"),
+                labelled=(*data.labelled, data.features.shape[1]),
+            )
+        return LoggedFit(data.with_own_rows(), self.settings)
 
     @cached_property
     def as_logged(self) -> "Fits":

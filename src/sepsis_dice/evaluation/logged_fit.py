@@ -31,7 +31,7 @@ class LoggedFit:
 
     def __init__(self, data: Transitions, settings: Settings) -> None:
         assert data.features is not None
-        self.settings = settings
+        self.settings, self.feature_names = settings, data.feature_names
         self.has_past = data.episode is not None and not settings.average_reward
         self.rows = rows = Rows.of(data, settings.gamma, self.has_past)
         pilot = pilot_folds(rows)

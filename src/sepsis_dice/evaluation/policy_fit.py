@@ -7,6 +7,7 @@ import numpy as np
 
 from sepsis_dice.evaluation.crossfit import cross_fit
 from sepsis_dice.evaluation.estimators.doubly_robust import doubly_robust
+from sepsis_dice.evaluation.history import Rows
 from sepsis_dice.evaluation.inference import Estimate, FitError, return_range
 from sepsis_dice.evaluation.logged_fit import LoggedFit
 from sepsis_dice.evaluation.nuisances.basis import Basis
@@ -22,7 +23,6 @@ from sepsis_dice.evaluation.transitions import Transitions
 # behaviour's, and of the actions' effects.
 _GAIN_PRIOR = 0.1
 _EFFECT_PRIOR = 0.02
-MEMORY = True
 
 
 class PolicyFit:
@@ -39,8 +39,10 @@ class PolicyFit:
         if not settings.average_reward:
             value = value.clip(*return_range(data, settings.gamma, average_reward=False))
         drift = self.logged.drift
-        # Every policy meets the same first rows.
-        state_ratio = np.where(rows.is_start & self.logged.has_past, 1, held_out["state_ratio"])
+        state_ratio = held_out["state_ratio"]
+        # Every policy meets the same first rows, unless some must stand in for cut-off ones.
+        if self.logged.has_past and rows.decided[rows.is_start].all():
+            state_ratio[rows.is_start] = 1
         return Predictions(
             data=data,
             gamma=settings.gamma,
@@ -134,17 +136,12 @@ class PolicyFit:
 
     @cached_property
     def choice(self) -> np.ndarray:
-        """(rows, columns) that describe the policy. It may know more than the features show, and
-        a rule with a duration remembers how long it has been at work."""
+        """(rows, columns) that describe the policy. It may know more than the features show."""
         rows, support = self.rows, self.support
         now = np.column_stack(
             [np.nan_to_num(self.data.policy) @ self.logged.columns.axes[:, :1], support.decides]
         )
-        columns = [now]
-        if MEMORY and rows.step.any():
-            earlier = rows.earlier_sum(standardised(now) - standardised(now).min(axis=0))
-            columns += [rows.lagged(now), np.log1p(earlier.clip(min=0))]
-        choice = standardised(np.hstack(columns)).clip(-4, 4)
+        choice = standardised(np.hstack([now, *remembered(now, rows)])).clip(-4, 4)
         return choice[:, choice.any(axis=0) | (np.arange(choice.shape[1]) == 0)]
 
     @cached_property
@@ -156,9 +153,9 @@ class PolicyFit:
         against_log = (taken - self.logged.behaviour @ axes) * decides
         return against_policy.astype(np.float32), against_log.astype(np.float32)
 
-    def basis(self, number: int, *further: np.ndarray) -> Basis:
+    def basis(self, number: int) -> Basis:
         state, choice = self.logged.fitted[number][0], self.choice
-        return Basis.of(state, choice, 0.3 * choice[:, :1] * state.denoised[:, :4], *further)
+        return Basis.of(state, choice, 0.3 * choice[:, :1] * state.denoised[:, :4])
 
     def by_state(self, number: int, contrast: np.ndarray) -> np.ndarray:
         """An action's effect may differ with the leading inputs and with the policy's choice."""
@@ -202,3 +199,14 @@ class PolicyFit:
             "value": value[held] + basis.values[held] @ slopes[: flow.shape[1]],
             "effect": effects[held] @ slopes[flow.shape[1] :],
         }
+
+
+def remembered(choice: np.ndarray, rows: Rows) -> list[np.ndarray]:
+    """A rule with a duration knows what it chose last, and how long it has been at work."""
+    if not rows.step.any():
+        return []
+    scaled = standardised(choice)
+    return [
+        rows.lagged(choice),
+        np.log1p(rows.earlier_sum(scaled - scaled.min(axis=0)).clip(min=0)),
+    ]

@@ -22,7 +22,7 @@ def review(fit: "PolicyFit") -> dict[str, Any]:
     if data.episode is not None:
         stays = float(np.exp(np.bincount(data.episode, np.log(agreed + 1e-300))).mean())
     return {
-        "features": [data.feature_names[index] for index in _varying(fit)],
+        "features": [fit.logged.feature_names[index] for index in _varying(fit)],
         "overlap": [
             {"lower": lower, "upper": upper, "decisions": count}
             for lower, upper, count in zip(_OVERLAP_EDGES, _OVERLAP_EDGES[1:], counts, strict=False)
@@ -68,7 +68,7 @@ def _balance(fit: "PolicyFit", agreed: np.ndarray, decides: np.ndarray) -> list[
     before, after = (means[1:] - means[0]) / spread
     rows = []
     for index in _varying(fit):
-        name = fit.data.feature_names[index]
+        name = fit.logged.feature_names[index]
         own = np.flatnonzero(columns.feature == index)
         worst = own[np.abs(before[own]).argmax()]
         rows.append({"feature": name, "before": float(before[worst]), "after": float(after[worst])})

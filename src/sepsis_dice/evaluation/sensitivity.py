@@ -52,7 +52,7 @@ def confounding(comparison: Comparison, difference: Estimate | None) -> dict[str
             result["needed" + suffix] = robustness_value(size / scale)
     fit = comparison.decided_sides[0].fit if scale else None
     on_features = fit is not None and not isinstance(fit, StateFit)
-    strongest = strongest_feature(log.on_features, log.data.feature_names) if on_features else None
+    strongest = strongest_feature(log.on_features) if on_features else None
     return result | {"strongest_feature": strongest}
 
 
@@ -73,14 +73,15 @@ def _bias_scale(comparison: Comparison) -> float:
     return float(np.sqrt(spread * (residual @ residual) / log.data.n_starts))
 
 
-def strongest_feature(fit: "LoggedFit", names: tuple[str, ...]) -> dict[str, Any] | None:
+def strongest_feature(fit: "LoggedFit") -> dict[str, Any] | None:
     """The feature that would do most harm were it the only one, and unrecorded."""
+    names = fit.feature_names
     columns, decided = fit.columns, np.flatnonzero(fit.rows.decided)
     decided = decided[:: len(decided) // 50_000 + 1]
     values, targets = (
         x[decided] - x[decided].mean(axis=0) for x in (columns.values, columns.targets)
     )
-    explained = np.zeros((len(names), targets.shape[1]))
+    explained = np.zeros((columns.feature.max() + 1, targets.shape[1]))
     for feature in np.unique(columns.feature[columns.feature >= 0]):
         own = values[:, columns.feature == feature]
         cross = own.T @ targets

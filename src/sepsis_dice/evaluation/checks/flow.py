@@ -9,6 +9,7 @@ from sepsis_dice.evaluation.checks.check import Check
 if TYPE_CHECKING:
     from sepsis_dice.evaluation.policy_fit import PolicyFit
 
+FLOW = "The policy stays within the records"
 _TOLERANCE = 0.75  # standard deviations per episode
 _CHANCE = 4.0  # standard errors
 _TESTED_COMPONENTS = 6
@@ -22,9 +23,7 @@ def flow_check(fit: "PolicyFit", weights: np.ndarray) -> Check:
         else "Too little overlap: the policy would lead patients to states that the records "
         "hardly show, so no weighting of the records follows their course."
     )
-    return Check(
-        name="flow", label="The policy stays within the records", passed=passed, detail=detail
-    )
+    return Check(name="flow", label=FLOW, passed=passed, detail=detail)
 
 
 def flow_imbalance(fit: "PolicyFit", weights: np.ndarray) -> tuple[float, bool]:
