@@ -13,7 +13,7 @@ FITTED = [
     "results/policies/ppo_0.parquet",
     "results/policies/actor-critic_0.parquet",
 ]
-WEIGHTS = "results/policies/actor-critic_0.pt"
+MODELS = ["results/policies/actor-critic_0.pt", "results/policies/learned.json"]
 
 
 def prepared(folder, days, **settings):
@@ -26,7 +26,7 @@ def prepared(folder, days, **settings):
     }
     config = yaml.safe_load(TINY.read_text()) | {"table": "days.csv", "columns": columns} | settings
     (folder / "study.yaml").write_text(yaml.safe_dump(config))
-    return command(*FITTED, "--cores", "1", config="study.yaml")
+    return command(*FITTED, *MODELS, "--cores", "1", config="study.yaml")
 
 
 def stays():
@@ -44,7 +44,8 @@ def test_other_test_patients_change_nothing_that_is_fitted(tmp_path):
 
     assert not pl.read_parquet(second / "results/cohort/steps.parquet").equals(steps)
     assert_same_tables(second, first, FITTED)
-    assert (first / WEIGHTS).read_bytes() == (second / WEIGHTS).read_bytes()
+    for model in MODELS:
+        assert (first / model).read_bytes() == (second / model).read_bytes()
 
 
 def test_a_mapping_that_does_not_fit_stops_before_any_job(tmp_path):

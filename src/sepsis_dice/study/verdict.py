@@ -2,11 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import cast
 
 import numpy as np
 import polars as pl
 
 from sepsis_dice.cohort.split import evaluated
+from sepsis_dice.evaluation.checks.check import Check
 from sepsis_dice.evaluation.evaluate import Evaluation
 from sepsis_dice.evaluation.settings import Settings
 from sepsis_dice.policies.definitions import CLINICIANS
@@ -38,7 +40,7 @@ def checked_comparison(
 ) -> Result:
     """Every verdict of the study must also pass the placebo test, where the rows allow one."""
     placebo = placebo_check(rows, evaluation.behaviour, policy, against)
-    checks = [placebo] if placebo else []
+    checks = [cast(Check, placebo)] if placebo else []
     return evaluation.compare(policy, against, subgroups=subgroups, checks=checks)
 
 
