@@ -4,56 +4,96 @@
 # Seeds every random step.
 seed: 0
 
-# A real AmsterdamUMCdb extract, as a folder or a zip. With neither raw nor table, a synthetic
-# extract is generated.
+# AmsterdamUMCdb or MIMIC-IV as downloaded: a folder or a zip. With neither raw nor table, a
+# synthetic extract is generated.
 raw: null
 
-# Your own table of daily rows, Parquet or CSV, mapped by `columns`.
+# Your own table, with one row per decision, mapped by `columns`.
 table: null
+
+# What is studied in an extract: steroid, fluids-vasopressors, or your own, such as {drugs:
+# [furosemide]}.
+treatment: steroid
 
 # The synthetic extract, the default source.
 synthetic:
   # ICU admissions; about 7 in 10 enter the cohort.
   stays: 4300
-  # effect: steroid helps some and harms others. none: it changes no outcome. confounded: it changes
-  # no outcome, and a hidden cause raises both dose and death.
+  # effect: steroid, fluid and noradrenaline help some and harm others. none: they change no
+  # outcome. confounded: they change no outcome, and a hidden cause raises both dose and death.
+  # harmful: steroid harms everyone.
   scenario: effect
-  # File format: legacy (v1.0.2) or omop (v1.5.0).
+  # The ways of a real ICU that are on; see docs/synthetic.md.
+  habits: [leaving_any_hour, schedules, reacting, trends, never_treated, tests_on_worry, late_results,
+    withdrawal]
+  # Whom steroid helps, and how much.
+  response:
+    # The response of a patient with none of the below.
+    baseline: -0.45
+    # Weight of a failing circulation, which runs 0 to 1.
+    shock: 0.9
+    # Weight of inflammation, which runs -1 to 1.
+    inflammation: 1.0
+    # Weight of kidney failure, which runs -1 to 1.
+    kidney: 0.0
+    # Weight of age, which runs -1 to 1 around 65 years.
+    age: 0.0
+    # Scales steroid's help and harm alike.
+    strength: 1.0
+  # File format: AmsterdamUMCdb's legacy (v1.0.2) or omop (v1.5.0), or mimic-iv.
   release: legacy
-  # Minutes between monitor rows; the real database has 1.
+  # Minutes between monitor rows; the real database has 1. Pulse and mean pressure are charted at
+  # least hourly.
   device_minutes: 360
   # Monitor channels, and daily drugs, outside every concept.
   other_channels: 1
 
 # From an extract, real or synthetic, to decisions.
 cohort:
-  # Hours between decisions: a divisor or a multiple of 24.
-  step_hours: 24
-  # Upper edges, inclusive, of the dose bins in mg hydrocortisone per 24 hours. One more bin lies
-  # above the last.
-  dose_edges: [0.0, 100.0, 200.0, 300.0]
+  # Keep the stays that meet this SQL condition at their first decision, such as "x_age >= 65".
+  include: null
+  # Survival to ICU discharge (icu), to hospital discharge (hospital), or for this many days from
+  # the first decision.
+  outcome: icu
+  # Hours between decisions: a divisor or a multiple of 24. Empty takes the treatment's own: 24 for
+  # steroid, 4 for fluids-vasopressors.
+  step_hours: null
+  # Upper edges, inclusive, of the dose bins; one more bin lies above the last. With two drugs, a
+  # list under each one's name. Empty takes 0, 100, 200 and 300 mg hydrocortisone per 24 hours for
+  # steroid, and otherwise the training patients' quartiles.
+  dose_edges: null
+  # matched: the state is taken when the dose is set. thesis: fixed steps and the dose given in
+  # each, which can make a useless drug look better.
+  cut: matched
   # A death up to this many hours after ICU discharge counts too.
   outcome_hours: 0.0
   # Cut a stay off after this many decisions; empty follows it all.
   max_steps: null
   # Keep stays spent wholly in medium care.
   medium_care: true
-  # A YAML file of concepts that add to or amend the built-in ones.
+  # A YAML file of concepts that add to or amend the database's own.
   concepts: null
 
 # The columns of `table`.
 columns: null
-  # episode: Column that identifies the ICU stay.
+  # episode: Column that identifies the ICU stay; needed with `step`.
   # patient: Column that identifies the patient; without it, each stay is one.
-  # step: Column that counts the days of a stay, from any whole number.
-  # action: Column with the treatment chosen after this row was known.
-  # action_labels: The action column's values, from no treatment to most.
-  # action_edges: If the action column is a dose: the upper edge of each bin but the last.
+  # step: Column that orders a stay's rows: days, hours or dates, from any start. Without it, each
+  # row is a stay with one decision.
+  # step_hours: Hours from one row of a stay to the next.
+  # action: Column with the treatment chosen after this row was known, or a list of two.
+  # action_labels: The action column's values, from no treatment to most. With two action columns,
+  # give them by column.
+  # action_edges: If the action column is a dose: the upper edge of each bin but the last. With two
+  # action columns, give them by column.
   # outcome: Where the outcome is and how it is spelt.
     # column: Column with the stay's outcome; empty if it was cut off.
-    # survived: What that column holds for a survivor.
+    # survived: What that column holds for a survivor; '' if it is left empty. For a numeric
+    # outcome, which only `evaluate` takes, leave out survived and died.
     # died: What that column holds for a death.
+    # name: What the report calls the outcome, such as hospital survival.
   # features: Numeric or text columns that were known before the action.
+  # categorical: Features that are labels although they look like numbers.
   # severity: A numeric feature that rises with severity, for the report's strata.
   # shock: A feature that is 1 in shock; it enables the guideline comparator.
 
@@ -65,6 +105,18 @@ split:
   validation: 0.1
   # Share on which policies are evaluated.
   test: 0.5
+  # A condition at the first decision, such as an era or a hospital, that picks the test patients in
+  # place of chance.
+  test_where: null
+
+# The default policy and its readable rule.
+learner:
+  # What the policy may go by: thesis-16, thesis-50, wide (all) or a list.
+  features: wide
+  # How probable a benefit must be for the policy to depart from the clinicians.
+  confidence: 0.8
+  # Most conditions in the readable rule.
+  conditions: 4
 
 # Discrete states for the tabular route.
 clusters:
@@ -135,7 +187,7 @@ neural:
   hidden: [16, 32, 64]
   # Fits at each width and discount.
   seeds: 2
-  # Where the neural estimators run: cpu or cuda.
+  # Where the learning curves are trained: cpu or cuda.
   device: cpu
 
 # Its learning curves, by plain descent-ascent.
@@ -147,7 +199,7 @@ curves:
   # Runs at each width.
   seeds: 1
   # Gradient steps; the thesis has 500,000.
-  steps: 1000
+  steps: 500
   # Transitions a step; the thesis has 1024.
   batch_size: 128
   # The thesis has sgd.
@@ -165,26 +217,49 @@ curves:
   # Width in the sweep over learning rates.
   sweep_hidden: 128
 
+# Your own policies, by name: {early: {when: "x_shock = 1", give: 2, for_hours: 168}}. See
+# docs/questions.md.
+policies: {}
+
+# Also run the other estimators, the thesis' policies and its experiments. They take most of the
+# time.
+appendix: true
+
 # What the verdict is about.
 comparison:
-  # Policy compared with the clinicians, on the test patients.
-  policy: actor-critic
-  # Trainings of each learned policy. The verdict is about the first.
-  training_seeds: 3
+  # One of your `policies`, or learned, learned-rule, actor-critic, ppo-evaluation, ppo-exploratory,
+  # guideline, never, always or random.
+  policy: learned
+  # The clinicians, or any other policy.
+  against: clinicians
+  # Conditions at the first decision, by name: {shock: "x_shock = 1"}.
+  subgroups: {}
+  # Further random splits on which a learned policy is learned and compared.
+  other_splits: 2
+  # Trainings of the actor-critic and of PPO. A verdict is about the first.
+  training_seeds: 2
   # Action of the guideline (in shock) and always comparators, if there are that many. In an
   # extract, 2 is above 100 and up to 200 mg a day.
   guideline_action: 2
 
 # The `calibration` target.
 calibration:
-  # Fresh test cohorts in each scenario. 150 take about an hour of CPU.
+  # Fresh test cohorts in none, effect, fluids-none and fluids-effect.
   repeats: 150
-  # Repeats that share their policies, and so their true survival. With 1, every repeat trains anew.
+  # The same in each other scenario, and at most `repeats`.
+  side_repeats: 20
+  # Repeats that share their learned policies. They are also evaluated together, as one large
+  # cohort. With 1, every repeat trains anew.
   repeats_per_training: 10
   # Worlds to repeat the study in.
-  scenarios: [effect, none, confounded]
+  scenarios: [none, effect, harmful, confounded, none-thesis-cut, none-6-hours, fluids-none, fluids-effect,
+    only-leaving-any-hour, only-schedules, only-reacting, only-trends, only-never-treated, only-tests-on-worry,
+    only-late-results, only-withdrawal]
   # Admissions through which a policy is run for its truth.
   truth_stays: 6000
+  # Add every other estimator for the actor-critic, and the thesis' PPO policy on its clusters.
+  # Several times slower.
+  all_estimators: false
 
 # The `validation` target.
 validation:

@@ -16,9 +16,9 @@ from sepsis_dice.evaluation.predictions import Predictions
 
 _TRACES = (0.5, 0.8, 1.0)
 # Standard errors, as multiples of the least. Up to the first, a longer trace is always taken. The
-# longest within the second tests it; if they disagree, the longest within the third takes over.
+# longest within the second tests the state; if that fails, the longest within the third is taken.
 _CHEAP, _TESTING, _AFFORDABLE = 1.05, 3.0, 6.0
-_DISAGREES = 3.0  # standard errors of their gap
+_DISAGREES = 3.0  # standard errors
 _MASS_TOLERANCE = 0.2
 _LEAST_CAP = 15.0
 
@@ -65,14 +65,28 @@ def _choose_trace(record: Predictions, options: dict[float, np.ndarray]) -> tupl
         max(trace for trace, error in errors.items() if error <= most * min(errors.values()))
         for most in (_CHEAP, _TESTING, _AFFORDABLE)
     )
+    missed = _forgotten(record, testing)
+    share = max(1 - 2 * abs(abs(missed) / _DISAGREES - 1), 0)
     short, long = (
-        weighted_residuals(record, options[trace], options[trace] * record.ratio)
-        for trace in (cheap, testing)
+        weighted_residuals(record, options[trace], options[trace] * record.ratio).value
+        for trace in (cheap, affordable)
     )
-    gap = long.minus(short)
-    threshold = _DISAGREES * gap.standard_error
-    lean = float(np.sign(gap.value) * max(threshold - 2 * abs(abs(gap.value) - threshold), 0))
-    return (affordable, -lean) if abs(gap.value) > threshold else (cheap, lean)
+    if abs(missed) > _DISAGREES:
+        return affordable, share * (short - long)
+    return cheap, share * (long - short) * ((long - short) * missed > 0)
+
+
+def _forgotten(record: Predictions, trace: float) -> float:
+    """How well earlier departures from the log foretell the residuals, in standard errors.
+
+    It is the first-order part of what a trace adds, without the noise of the ratios' products.
+    """
+    data, departed = record.data, np.zeros(len(record.data))
+    departure = (record.state_ratio * record.ratio).clip(max=_LEAST_CAP) - record.state_ratio
+    for layer in data.layers:
+        departed[layer] = trace * record.gamma * (departed[layer - 1] + departure[layer - 1])
+    by_unit = np.bincount(data.units[0], departed * record.residual)
+    return float(by_unit.sum() / np.sqrt(by_unit @ by_unit + 1e-24))
 
 
 def weighted_residuals(record: Predictions, visits: np.ndarray, weights: np.ndarray) -> Estimate:
