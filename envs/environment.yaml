@@ -20,7 +20,7 @@ dependencies:
   - python-isal >=1.7
   - pytorch-cpu
   - pyyaml >=6
-  - scikit-learn >=1.5
+  - scikit-learn >=1.6
   - scipy >=1.14
   - tqdm >=4.66
   - pip
