@@ -69,7 +69,8 @@ def test_influences_give_the_interval_and_name_the_patients(table, evaluation):
     influence, ends = evaluation.influence(policy), evaluation.compare(policy)["difference"]
     assert sorted(influence["patient"]) == list(range(1200))
     half_width = min(ends["upper"] - ends["value"], ends["value"] - ends["lower"])
-    assert 1.962 * np.linalg.norm(influence["influence"]) == pytest.approx(half_width, rel=0.02)
+    # The interval also allows for the fits' own noise.
+    assert 1 < half_width / (1.962 * np.linalg.norm(influence["influence"])) < 1.1
 
 
 def test_weighting_balances_what_the_clinicians_went_by(table, evaluation):

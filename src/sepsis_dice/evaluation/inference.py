@@ -25,7 +25,7 @@ class Estimate:
     bounds: tuple[float, float] | None = None
     """An interval that does not come from `influence`."""
     bias: float = 0.0
-    """Its gap to the doubly robust estimate, which widens the interval."""
+    """An error that `influence` does not show. It widens the interval in quadrature."""
     lean: float = 0.0
     """How much further the interval reaches on one side: below if negative, else above."""
     diagnostics: dict[str, float | str | None] = field(default_factory=dict)

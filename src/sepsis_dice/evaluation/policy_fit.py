@@ -51,6 +51,7 @@ class PolicyFit:
             residual=(rows.td_error(value) - drift - held_out["effect"])[data.row],
             ratio=support.ratio[data.row],
             state_ratio=state_ratio[data.row],
+            moments=self.basis(0).values.shape[1],
         )
 
     @property

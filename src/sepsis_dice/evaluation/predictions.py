@@ -23,6 +23,8 @@ class Predictions:
     """ρ = π(a | s) / b(a | s)"""
     state_ratio: np.ndarray
     """ω: the policy's discounted visits to s, over the log's."""
+    moments: int = 0
+    """How many equations ω and V were fitted to."""
 
 
 @dataclass(frozen=True)

@@ -37,7 +37,23 @@ def doubly_robust(record: Predictions) -> tuple[Estimate, np.ndarray]:
             options[trace] = visits
     trace, lean = _choose_trace(record, options) if len(options) > 1 else (0.0, 0.0)
     estimate = weighted_residuals(record, options[trace], options[trace] * record.ratio)
-    return replace(estimate, lean=lean, diagnostics={"trace": trace}), options[trace]
+    bias = _fitting_error(record, options[trace] * record.ratio)
+    return replace(estimate, bias=bias, lean=lean, diagnostics={"trace": trace}), options[trace]
+
+
+def _fitting_error(record: Predictions, weights: np.ndarray) -> float:
+    """Each patient also moves the fits that serve the others, which their influence leaves out.
+
+    As with many instruments, that adds about moments / effective patients to the variance.
+    """
+    data = record.data
+    if not record.moments or data.episode is None or not weights.any():
+        return 0.0
+    logged = record.gamma**data.step
+    weights = weights.clip(max=_LEAST_CAP)
+    by_unit = np.bincount(data.units[0], (weights - logged) * record.residual)
+    effective = data.n_units * (logged @ logged) / (weights @ weights)
+    return float(np.sqrt(by_unit @ by_unit * min(record.moments / effective, 1)))
 
 
 def traced_visits(record: Predictions, trace: float) -> np.ndarray:

@@ -1,5 +1,6 @@
 """Every estimator by name: what it needs, and how its number comes from the fits."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -35,7 +36,8 @@ def _fqe(fits: Fits) -> Estimate:
     value = float(fits.default.predictions.value[fits.default.data.start_row].mean())
     # Q's own residuals cannot show its bias. Its distance from the doubly robust estimate can.
     robust = fits.default.doubly_robust
-    return replace(robust, value=value, bias=value - robust.value, diagnostics={})
+    bias = math.hypot(value - robust.value, robust.bias)
+    return replace(robust, value=value, bias=bias, diagnostics={})
 
 
 def _importance_sampling(fits: Fits, normalise: bool) -> Estimate:
