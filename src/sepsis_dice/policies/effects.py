@@ -44,7 +44,7 @@ class Effects:
             grams.append((design.T @ design).astype(float))
             crosses.append((target @ design).astype(float))
         # Where every stay is one decision, the ending is all there is.
-        passable = ~_ROUTES[:, ~targets.any(axis=1)].any(axis=1)
+        passable = np.count_nonzero(_ROUTES[:, ~targets.any(axis=1)], axis=1) == 0
         routes = zip(_ROUTES.T, grams, strict=True)
         sampled = posterior_draws(
             np.sum([np.kron(np.outer(share, share), gram) for share, gram in routes], axis=0),
