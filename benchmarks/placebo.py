@@ -44,7 +44,7 @@ def main() -> None:
     parser.add_argument("--treatment", choices=TREATMENTS, default="steroid")
     parser.add_argument("--cuts", nargs="+", default=["matched", "thesis"])
     parser.add_argument("--stays", type=int, default=3000)
-    parser.add_argument("--repeats", type=int, default=10)
+    parser.add_argument("--repeats", type=int, default=8)
     options = parser.parse_args()
     found = []
     # The test itself was designed on seeds below 100.
