@@ -51,7 +51,7 @@ def _fitting_error(record: Predictions, weights: np.ndarray) -> float:
         return 0.0
     logged = record.gamma**data.step
     weights = weights.clip(max=_LEAST_CAP)
-    by_unit = np.bincount(data.units[0], (weights - logged) * record.residual)
+    by_unit = np.bincount(data.units[0], (weights - logged) * record.residual) / data.n_starts
     effective = data.n_units * (logged @ logged) / (weights @ weights)
     return float(np.sqrt(by_unit @ by_unit * min(record.moments / effective, 1)))
 
