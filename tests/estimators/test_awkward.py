@@ -68,6 +68,15 @@ def test_a_state_beside_features_is_adjusted_for_too():
     assert is_near(result["difference"], 0) and "state" in result["review"]["features"]
 
 
+def test_outcomes_that_are_missing_for_the_sick_are_weighted_back_in():
+    table = useless("plain", 4000, steps=1, fixed_length=True)
+    lost = (pl.col("x_severity") > 0) & (pl.col("episode") % 3 > 0)
+    observed = table.with_columns(terminal=~lost, reward=pl.when(~lost).then("reward"))
+    logged, whole = evaluate(observed)["logged"], evaluate(table)["logged"]
+    assert is_near(logged, whole["value"]) and observed["reward"].mean() > logged["upper"]
+    assert logged["upper"] - logged["lower"] > 1.2 * (whole["upper"] - whole["lower"])
+
+
 def test_a_sentinel_counts_as_an_empty_cell():
     table = useless("untidy-numbers", 600)
     emptied = table.with_columns(pl.col("x_marker").replace(-999, None))

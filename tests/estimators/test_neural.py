@@ -97,7 +97,7 @@ def test_the_number_of_threads_changes_nothing_and_is_restored():
 def test_the_default_solver_optimises_the_saddle_objective(fits, name):
     solver = fits.neural._objective(name, 0, np.ones(len(fits.on_features.rows)))
     equation, start = solver.equation, solver.equation.start()
-    found = solver.minimise(start)
+    found = solver.minimise(solver.minimise(start))
     starts, (loss, _) = equation.inflow[0], solver.loss_and_gradient(found)
     z, flow, critic, ratio, inflow = (
         torch.tensor(x, dtype=torch.float64)

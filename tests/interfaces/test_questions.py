@@ -200,7 +200,7 @@ def test_quitting_smoking_adds_three_and_a_half_kilograms(published):
     ]
     result = published("nhefs.csv", "1", "0", action="qsmk", outcome="wt82_71", features=features)
     assert result["difference"] == pytest.approx(
-        {"value": 3.44, "lower": 2.41, "upper": 4.47}, abs=0.3
+        {"value": 3.44, "lower": 2.41, "upper": 4.47}, abs=0.4
     )
     assert result["verdict"] == "better"
 

@@ -40,9 +40,7 @@ def held_out():
 @pytest.fixture(scope="module")
 def primary(held_out):
     table, _, decisions = held_out
-    result = Evaluation(table, 2, Settings()).compare(
-        probabilities(decisions), estimators=["doubly-robust", "fqe", "wis"]
-    )
+    result = Evaluation(table, 2, Settings()).compare(probabilities(decisions), estimators=["all"])
     names = {
         "policy": "guideline",
         "policy_label": "Treat in shock",

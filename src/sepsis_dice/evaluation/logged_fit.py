@@ -8,7 +8,7 @@ from sklearn.linear_model import ridge_regression
 from sepsis_dice.evaluation.crossfit import Fold, cross_fit, for_each, make_folds, pilot_folds
 from sepsis_dice.evaluation.history import Rows
 from sepsis_dice.evaluation.nuisances.basis import Basis, State
-from sepsis_dice.evaluation.nuisances.behaviour import Behaviour
+from sepsis_dice.evaluation.nuisances.behaviour import Behaviour, logistic_regression
 from sepsis_dice.evaluation.nuisances.boosting import Pilot
 from sepsis_dice.evaluation.nuisances.columns import DOSES, choose_columns
 from sepsis_dice.evaluation.nuisances.inputs import Inputs, fit_inputs
@@ -22,7 +22,7 @@ from sepsis_dice.evaluation.settings import Settings
 from sepsis_dice.evaluation.transitions import Transitions
 
 _VALUE_PRIOR = 0.1  # the standard deviation of V's slopes, in those of the return
-_DRIFT_PENALTY = 30.0
+_PENALTY = 30.0  # of the small regressions here
 
 
 class LoggedFit:
@@ -57,6 +57,21 @@ class LoggedFit:
         )
         held_out = cross_fit(partial(self._predict, moments), self.folds)
         self.behaviour, self.value, self.drift = held_out.values()
+
+    @cached_property
+    def follow_up(self) -> np.ndarray:
+        """A first row's chance of not being cut off at once, as where an outcome is missing."""
+        rows = self.rows
+        if rows.decided[rows.is_start].all():
+            return np.ones(len(rows))
+
+        def predict(number: int) -> dict[str, np.ndarray]:
+            fold, inputs = self.folds[number], self.fitted[number][0].inputs
+            starts = np.flatnonzero(fold.trains & rows.is_start)
+            chances = logistic_regression(inputs, rows.decided.astype(int), starts, 2, _PENALTY)
+            return {"chance": chances[fold.held_out, 1]}
+
+        return cross_fit(predict, self.folds)["chance"].clip(min=0.01)
 
     @cached_property
     def return_scale(self) -> float:
@@ -105,6 +120,6 @@ class LoggedFit:
             noise = np.hstack(
                 [state.inputs - state.denoised, state.inputs * (rows.step == 0)[:, None]]
             )
-            drift += noise @ ridge_regression(noise[training], error[training], _DRIFT_PENALTY)
+            drift += noise @ ridge_regression(noise[training], error[training], _PENALTY)
         drift += undersmoothed(self.columns, pooled(blocks, [fold.held]), error - drift, fold)
         return state, value, error, drift

@@ -40,9 +40,8 @@ class PolicyFit:
             value = value.clip(*return_range(data, settings.gamma, average_reward=False))
         drift = self.logged.drift
         state_ratio = held_out["state_ratio"]
-        # Every policy meets the same first rows, unless some must stand in for cut-off ones.
-        if self.logged.has_past and rows.decided[rows.is_start].all():
-            state_ratio[rows.is_start] = 1
+        if self.logged.has_past:  # Every policy meets the same first rows.
+            state_ratio[rows.is_start] = 1 / self.logged.follow_up[rows.is_start]
         return Predictions(
             data=data,
             gamma=settings.gamma,
