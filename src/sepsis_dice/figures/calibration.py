@@ -22,9 +22,9 @@ class _Panel(NamedTuple):
 
 
 _PANELS = (
-    _Panel("difference_bias", "Bias of the difference, points", 0.0),
-    _Panel("difference_bias", "The same on pooled cohorts", 0.0, pooled=True),
-    _Panel("difference_coverage", "Coverage of the difference", 0.95),
+    _Panel("difference_bias", "Bias of the difference,\nin points", 0.0),
+    _Panel("difference_bias", "The same,\non pooled cohorts", 0.0, pooled=True),
+    _Panel("difference_coverage", "Coverage of\nthe difference", 0.95),
     _Panel("false_verdicts", "False verdicts", 0.05),
     _Panel("true_verdicts", "Real effect found", None),
     _Panel("refused", "Not evaluable", None),
