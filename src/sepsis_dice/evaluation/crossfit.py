@@ -61,7 +61,7 @@ class Fold:
 def make_folds(rows: Rows, seed: int, columns: int) -> list[Fold]:
     """The more columns there are to a row, the more the split matters."""
     wanted = 4 + 400 * columns / len(rows) if rows.unit.max() + 1 >= MIN_PATIENTS else 1
-    work = len(rows) * (columns**2 + 10_000 * rows.n_actions)
+    work = len(rows) * (columns**2 + 10_000 * rows.n_actions) + 10 * columns**3
     repeats = min(wanted, _REPEATED_ROWS / len(rows), _REPEATED_WORK / work)
     blocks = 5 if len(rows) < _LARGE_ROWS else 3
     return _deal(rows, seed, blocks, int(np.clip(round(repeats), 1, _MOST_REPEATS)))
