@@ -271,7 +271,8 @@ def test_damaged_archives_are_named(loose, tmp_path):
     whole = bytearray(nested.read_bytes())
     whole[len(whole) // 2] ^= 1
     nested.write_bytes(whole)
-    with pytest.raises(InputError, match="numericitems.zip is truncated or damaged"):
+    # A flipped bit garbles rows long before the checksum is reached, or breaks the stream itself.
+    with pytest.raises(InputError, match=r"numericitems.zip( is truncated or damaged|, row .* is)"):
         read(nested.parent, tmp_path)
 
 
