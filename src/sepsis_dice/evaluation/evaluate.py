@@ -13,8 +13,9 @@ from sepsis_dice.evaluation import result
 from sepsis_dice.evaluation.checks.check import Check
 from sepsis_dice.evaluation.comparison import Comparison, Side
 from sepsis_dice.evaluation.episodes import to_transitions
-from sepsis_dice.evaluation.estimators.registry import REGISTRY, choose
+from sepsis_dice.evaluation.estimators.registry import choose
 from sepsis_dice.evaluation.fits import Fits, Log
+from sepsis_dice.evaluation.inference import Estimate
 from sepsis_dice.evaluation.settings import NEURAL, Settings
 from sepsis_dice.evaluation.subgroups import subgroup
 from sepsis_dice.evaluation.transitions import Transitions
@@ -141,9 +142,10 @@ def evaluate_networks(
         yield result.describe(_comparisons(log, fits, None, NEURAL), ())
 
 
-def fit_weights(transitions: Transitions, name: str, settings: Settings) -> np.ndarray:
-    """Each transition's weight, padding aside, under the named DICE estimator, or FitError."""
+def fit_weights(
+    transitions: Transitions, names: Sequence[str], settings: Settings
+) -> dict[str, Estimate | str | None]:
+    """Each named DICE estimate, with a weight per transition (padding aside), or why it failed."""
     log = Log(transitions, replace(settings, intervals=False))
-    weights = REGISTRY[name].function(Fits(log, log.data, log.settings)).weights
-    assert weights is not None
-    return weights
+    fits = Fits(log, log.data, log.settings)
+    return {name: Side(log, fits, name).outcome for name in names}

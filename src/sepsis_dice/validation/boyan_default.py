@@ -9,30 +9,24 @@ from sepsis_dice.environments.boyan import boyan_chain, boyan_policy
 from sepsis_dice.environments.draws import uniform_draws
 from sepsis_dice.environments.rollouts import simulate, with_policy
 from sepsis_dice.evaluation.episodes import to_transitions
-from sepsis_dice.evaluation.evaluate import fit_weights
 from sepsis_dice.evaluation.mdp import FiniteMDP
 from sepsis_dice.evaluation.settings import Settings
 from sepsis_dice.evaluation.states.model import fit_model
 from sepsis_dice.evaluation.states.tabular import solve
 from sepsis_dice.validation import references
 from sepsis_dice.validation.boyan_curves import thesis_problem
-from sepsis_dice.validation.default_solver import default_estimates, default_settings
+from sepsis_dice.validation.default_solver import default_estimates
 from sepsis_dice.validation.settings import BoyanChains, BoyanContinuous
 
 
 def thesis_chain(settings: BoyanContinuous, seed: int, device: str) -> pl.DataFrame:
     """On the data of the learning curves."""
-    rows = []
+    frames = []
     for continuing in (False, True):
         data, values, corrections = thesis_problem(settings, continuing, seed)
-        for row in default_estimates(data, list(values), seed, device).iter_rows(named=True):
-            gamma, weight_mse = row["gamma"], None
-            if row["failure"] is None:
-                fitted = fit_weights(data, row["estimator"], default_settings(gamma, seed, device))
-                exact = corrections[gamma][data.row, data.action]
-                weight_mse = np.mean((references.as_correction(fitted, data, gamma) - exact) ** 2)
-            rows.append({**row, "weight_mse": weight_mse, "exact": values[gamma]})
-    return pl.DataFrame(rows, schema_overrides={"failure": pl.String})
+        estimates = default_estimates(data, list(values), seed, device, corrections)
+        frames.append(estimates.with_columns(exact=pl.col("gamma").replace_strict(values)))
+    return pl.concat(frames)
 
 
 def other_chains(settings: BoyanChains, seed: int, device: str) -> pl.DataFrame:

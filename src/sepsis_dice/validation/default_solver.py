@@ -1,13 +1,15 @@
 """The neural estimators as users get them: the default solver, with no setting but γ."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
+import numpy as np
 import polars as pl
 
-from sepsis_dice.evaluation.evaluate import evaluate_transitions
+from sepsis_dice.evaluation.evaluate import fit_weights
+from sepsis_dice.evaluation.inference import Estimate
 from sepsis_dice.evaluation.settings import AVERAGE_REWARD, NEURAL, Settings
 from sepsis_dice.evaluation.transitions import Transitions
-from sepsis_dice.validation.references import per_step
+from sepsis_dice.validation.references import as_correction, per_step
 
 _SCHEMA = {"estimator": pl.String, "gamma": pl.Float64, "value": pl.Float64, "failure": pl.String}
 
@@ -18,14 +20,27 @@ def default_settings(gamma: float, seed: int, device: str) -> Settings:
 
 
 def default_estimates(
-    data: Transitions, gammas: Sequence[float], seed: int, device: str
+    data: Transitions,
+    gammas: Sequence[float],
+    seed: int,
+    device: str,
+    corrections: Mapping[float, np.ndarray] | None = None,
 ) -> pl.DataFrame:
-    """ρ by estimator and γ; it is null where the fit failed."""
-    rows = []
+    """ρ by estimator and γ; it is null where the fit failed.
+
+    With the exact (rows, actions) `corrections` at each γ, there is a `weight_mse` too.
+    """
+    rows: list[dict[str, object]] = []
     for gamma in gammas:
         names = [name for name in NEURAL if gamma < 1 or name in AVERAGE_REWARD]
-        result = evaluate_transitions(data, names, default_settings(gamma, seed, device))
-        for estimate in result["estimates"]:
-            value = None if estimate["value"] is None else per_step(gamma) * estimate["value"]
-            rows.append((estimate["estimator"], gamma, value, estimate["failure"]))
-    return pl.DataFrame(rows, schema=_SCHEMA, orient="row")
+        for name, fit in fit_weights(data, names, default_settings(gamma, seed, device)).items():
+            rows.append({"estimator": name, "gamma": gamma})
+            if not isinstance(fit, Estimate):
+                rows[-1]["failure"] = fit
+                continue
+            rows[-1]["value"] = per_step(gamma) * fit.value
+            if corrections and fit.weights is not None:
+                exact = corrections[gamma][data.row, data.action]
+                error = as_correction(fit.weights, data, gamma) - exact
+                rows[-1]["weight_mse"] = float(np.mean(error**2))
+    return pl.from_dicts(rows, _SCHEMA | ({"weight_mse": pl.Float64} if corrections else {}))
