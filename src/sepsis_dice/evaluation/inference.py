@@ -88,6 +88,11 @@ class Critic:
     """r + γ·c·V(s′) − Q(s, a) at each transition."""
 
 
+def z_score(terms: np.ndarray) -> float:
+    """A sum of independent terms, in standard errors under the hypothesis that their mean is 0."""
+    return float(terms.sum() / np.sqrt(terms @ terms + 1e-24))
+
+
 def lagrangian(
     data: Transitions, critic: Critic, weights: np.ndarray, average_reward: bool = False
 ) -> Estimate:

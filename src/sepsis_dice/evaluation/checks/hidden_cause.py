@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from sepsis_dice.evaluation.checks.check import Check
-from sepsis_dice.evaluation.inference import Estimate
+from sepsis_dice.evaluation.inference import Estimate, z_score
 from sepsis_dice.evaluation.predictions import Doses
 from sepsis_dice.evaluation.transitions import Transitions
 
@@ -35,9 +35,8 @@ class Traces:
 def find_traces(data: Transitions, doses: Doses, residual: np.ndarray, moved: np.ndarray) -> Traces:
     """On the dose axis with the clearest trace. `moved` is the visit-weighted shift in dose."""
 
-    def z_score(terms: np.ndarray) -> float:
-        by_unit = np.bincount(data.units[0], terms)
-        return float(by_unit.sum() / np.sqrt(by_unit @ by_unit + 1e-24))
+    def by_patient(terms: np.ndarray) -> float:
+        return z_score(np.bincount(data.units[0], terms))
 
     found, first = [], np.arange(len(data)) - data.step
     for surprise, shift in zip(doses.surprise.T, moved.T, strict=True):
@@ -46,7 +45,9 @@ def find_traces(data: Transitions, doses: Doses, residual: np.ndarray, moved: np
         # By the weight that `earlier` gives them, the mean covariance with one earlier dose.
         covariance = earlier @ residual / (data.step / (data.step + _PRIOR_STEPS)).sum()
         bias = covariance / (surprise.var() + 1e-12) * shift.sum() / data.n_starts
-        found.append(Traces(z_score(earlier * surprise), z_score(earlier * residual), float(bias)))
+        found.append(
+            Traces(by_patient(earlier * surprise), by_patient(earlier * residual), float(bias))
+        )
     return max(found, key=lambda traces: traces.dose)
 
 

@@ -10,7 +10,7 @@ from dataclasses import replace
 import numpy as np
 
 from sepsis_dice.evaluation.checks.check import Check
-from sepsis_dice.evaluation.inference import Estimate
+from sepsis_dice.evaluation.inference import Estimate, z_score
 from sepsis_dice.evaluation.predictions import Doses
 from sepsis_dice.evaluation.transitions import Transitions
 
@@ -25,12 +25,8 @@ def has_low_last_doses(data: Transitions, doses: Doses) -> bool:
     if len(surprise) < _FEWEST_LAST_ROWS:
         return False
     good = reward > reward.mean()
-
-    def lowness(values: np.ndarray) -> float:
-        return float(-values.sum() / np.sqrt(values @ values + 1e-24))
-
-    each = min(lowness(surprise[good]), lowness(surprise[~good]))
-    return lowness(surprise) > _LOW_OVERALL and each > _LOW_IN_EACH
+    each = min(z_score(-surprise[good]), z_score(-surprise[~good]))
+    return z_score(-surprise) > _LOW_OVERALL and each > _LOW_IN_EACH
 
 
 def folded(data: Transitions, gamma: float) -> Transitions:

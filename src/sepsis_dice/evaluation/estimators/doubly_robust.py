@@ -11,7 +11,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from sepsis_dice.evaluation.inference import Critic, Estimate, lagrangian
+from sepsis_dice.evaluation.inference import Critic, Estimate, lagrangian, z_score
 from sepsis_dice.evaluation.predictions import Predictions
 
 _TRACES = (0.5, 0.8, 1.0)
@@ -101,8 +101,7 @@ def _forgotten(record: Predictions, trace: float) -> float:
     departure = (record.state_ratio * record.ratio).clip(max=_LEAST_CAP) - record.state_ratio
     for layer in data.layers:
         departed[layer] = trace * record.gamma * (departed[layer - 1] + departure[layer - 1])
-    by_unit = np.bincount(data.units[0], departed * record.residual)
-    return float(by_unit.sum() / np.sqrt(by_unit @ by_unit + 1e-24))
+    return z_score(np.bincount(data.units[0], departed * record.residual))
 
 
 def weighted_residuals(record: Predictions, visits: np.ndarray, weights: np.ndarray) -> Estimate:
