@@ -3,12 +3,14 @@
 # Everything else is imported late, so that `import sepsis_dice` and --help stay instant.
 from collections.abc import Callable, Mapping, Sequence
 from os import PathLike
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-if TYPE_CHECKING:
-    import numpy as np
+lazy import numpy as np
 
-    from sepsis_dice.report.result import Result
+lazy from sepsis_dice.api.evaluate import evaluate_table
+lazy from sepsis_dice.api.question import Question, checked_settings
+lazy from sepsis_dice.policies import loading
+lazy from sepsis_dice.report.result import Result
 
 
 def evaluate(
@@ -24,7 +26,7 @@ def evaluate(
     split: str | None = None,
     ignore: Sequence[str] = (),
     **settings: Any,
-) -> "Result":
+) -> Result:
     """Estimate a policy's value from logged episodes, and compare it with another's.
 
     `frame` is a pandas, polars or pyarrow table, or a file's path. It has the columns `episode`,
@@ -38,9 +40,6 @@ def evaluate(
     `report` and `influence`. Raises `sepsis_dice.errors.InputError`, a `ValueError`, for a fault
     in the table or the settings.
     """
-    from sepsis_dice.api.evaluate import evaluate_table
-    from sepsis_dice.api.question import Question, checked_settings
-
     checked = checked_settings({"gamma": gamma, "seed": seed, **settings})
     question = Question(policy, against, columns, lower_is_better, split, ignore)
     return evaluate_table(frame, estimators, checked, question)
@@ -48,12 +47,10 @@ def evaluate(
 
 def load_policy(
     folder: str | PathLike[str] = "results", policy: str | None = None
-) -> Callable[[Any], "np.ndarray"]:
+) -> Callable[[Any], np.ndarray]:
     """A finished study's policy, or the one named, as a function of stays so far.
 
     The function takes a pandas or polars frame in the columns of the study's source. It gives
     (rows, actions) probabilities, with a row of NaN where the clinicians decide.
     """
-    from sepsis_dice.policies import loading
-
     return loading.load_policy(folder, policy)

@@ -15,6 +15,11 @@ from pathlib import Path
 from sepsis_dice.errors import InputError
 from sepsis_dice.evaluation.settings import ESTIMATORS, Settings
 from sepsis_dice.pipeline.launcher import launch
+lazy from sepsis_dice.api.evaluate import evaluate_table
+lazy from sepsis_dice.api.question import Question
+lazy from sepsis_dice.pipeline.starter_config import starter_config
+lazy from sepsis_dice.progress import status_line
+lazy from sepsis_dice.report.page import check_report_path
 
 RUN_HELP = """\
 Run the workflow in the current folder; data/ and results/ appear there.
@@ -161,15 +166,10 @@ def _evaluate(arguments: argparse.Namespace) -> None:
     # Searching PyTorch's modules for cycles, on import and on exit, takes most of a second.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
-    from sepsis_dice.api.evaluate import evaluate_table
-    from sepsis_dice.api.question import Question
-    from sepsis_dice.progress import status_line
 
     settings = Settings(**{name: getattr(arguments, name) for name in SETTINGS})
     question = Question(**{each.name: getattr(arguments, each.name) for each in fields(Question)})
     if arguments.report:
-        from sepsis_dice.report.page import check_report_path
-
         check_report_path(arguments.report)
     with status_line(f"Reading {arguments.table.name}"), redirect_stdout(sys.stderr):
         result = evaluate_table(
@@ -183,8 +183,6 @@ def _evaluate(arguments: argparse.Namespace) -> None:
 
 
 def _init(arguments: argparse.Namespace) -> None:
-    from sepsis_dice.pipeline.starter_config import starter_config
-
     if arguments.file.exists() and not arguments.force:
         raise InputError(f"{arguments.file} exists. Pass --force to overwrite it.")
     arguments.file.parent.mkdir(parents=True, exist_ok=True)

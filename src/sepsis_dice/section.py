@@ -24,7 +24,7 @@ class Section(BaseModel):
 Model = TypeVar("Model", bound=BaseModel)
 
 
-def validated(model: type[Model], values: Mapping[str, Any]) -> Model:
+def validated[Model: BaseModel](model: type[Model], values: Mapping[str, Any]) -> Model:
     """Build `model`, or raise an `InputError` that names the first faulty setting."""
     try:
         return model.model_validate(values)

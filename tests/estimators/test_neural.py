@@ -182,3 +182,12 @@ def test_padding_with_an_absorbing_row_changes_nothing():
 def test_a_missing_gpu_is_named(stays):
     with pytest.raises(InputError, match="device is 'cuda'"):
         evaluate(stays, device="cuda")
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
+@pytest.mark.parametrize("name", NEURAL)
+def test_descent_ascent_gives_the_same_value_on_a_gpu(name, stays):
+    options = {"estimators": name, "solver": "descent-ascent"}
+    cpu, gpu = (evaluate(stays, device=device, **options) for device in ("cpu", "cuda"))
+    assert torch.cuda.max_memory_allocated() > 0
+    assert gpu["estimates"][0]["value"] == pytest.approx(cpu["estimates"][0]["value"], abs=0.01)

@@ -84,7 +84,7 @@ class Records:
     unit_names: Sequence[str] = ()  # of the units that are held as `name_code`
 
     @classmethod
-    def in_memory(cls, admissions: pl.DataFrame, **tables: pl.DataFrame) -> "Records":
+    def in_memory(cls, admissions: pl.DataFrame, **tables: pl.DataFrame) -> Records:
         return cls(admissions, lambda table: [tables[table]] if table in tables else [])
 
 

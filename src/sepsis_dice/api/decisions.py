@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import polars as pl
 
@@ -14,9 +14,10 @@ from sepsis_dice.files import cells
 from sepsis_dice.files.limits import check_limit
 from sepsis_dice.files.names import require_columns
 from sepsis_dice.files.steps import read_steps, single_steps
-
-if TYPE_CHECKING:
-    from sepsis_dice.cohort.columns import Columns
+lazy from sepsis_dice.cohort.columns import Columns
+lazy from sepsis_dice.cohort.own_table import map_table
+lazy from sepsis_dice.files.settings import read_settings
+lazy from sepsis_dice.section import validated
 
 IDS = ("episode", "patient", "state")
 ROLES = (*IDS, "step", "action", "reward", "terminal", "behavior_prob")
@@ -30,13 +31,8 @@ class Decisions(NamedTuple):
     """The table's columns that the rows come from."""
 
 
-def read_mapping(given: Any) -> "Columns":
+def read_mapping(given: Any) -> Columns:
     """A mapping, or its file. It may stand alone, or under `columns` as in a study's config."""
-    # Imported late: Pydantic takes as long to load as a large table does to read.
-    from sepsis_dice.cohort.columns import Columns
-    from sepsis_dice.files.settings import read_settings
-    from sepsis_dice.section import validated
-
     given = read_settings(Path(given)) if isinstance(given, str | PathLike) else given
     if not isinstance(given, Mapping | Columns):
         raise InputError(f"columns must be a mapping or its file, not {type(given).__name__}.")
@@ -44,11 +40,9 @@ def read_mapping(given: Any) -> "Columns":
 
 
 def mapped_decisions(
-    table: pl.DataFrame, mapping: "Columns", policies: Mapping[str, Sequence[str]]
+    table: pl.DataFrame, mapping: Columns, policies: Mapping[str, Sequence[str]]
 ) -> Decisions:
     """`policies` holds the columns of each prefix that is asked for."""
-    from sepsis_dice.cohort.own_table import map_table
-
     chances = [name for names in policies.values() for name in names]
     require_columns(table.columns, mapping.mapped + chances)
     known = [name for name in table.columns if name == "behavior_prob"]

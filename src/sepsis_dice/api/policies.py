@@ -14,6 +14,7 @@ from sepsis_dice.evaluation.episodes import read_policy
 from sepsis_dice.files.coding import meaning
 from sepsis_dice.files.names import column_name
 from sepsis_dice.policies.policy import CLINICIANS, action_number
+lazy from sepsis_dice.policies.functions import FunctionPolicy
 
 LOGGED = "the logged behaviour"
 
@@ -86,8 +87,6 @@ def _constant(choice: PolicyChoice, labels: Sequence[str], n_rows: int, setting:
 def from_answer(
     function: object, answer: object, rows: pl.DataFrame, labels: Sequence[str], setting: str
 ) -> Chances:
-    from sepsis_dice.policies.functions import FunctionPolicy
-
     chances = FunctionPolicy(lambda _: answer, labels, setting).ask(rows)
     name = getattr(function, "__name__", "")
     unnamed = "the policy" if setting == "policy" else "the other policy"

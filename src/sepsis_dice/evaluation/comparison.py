@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -15,9 +14,7 @@ from sepsis_dice.evaluation.fits import Fits, Log
 from sepsis_dice.evaluation.inference import Estimate, FitError
 from sepsis_dice.evaluation.states.fit import StateFit
 from sepsis_dice.evaluation.thesis.error_bounds import residual_bounds
-
-if TYPE_CHECKING:
-    from sepsis_dice.evaluation.policy_fit import PolicyFit
+lazy from sepsis_dice.evaluation.policy_fit import PolicyFit
 
 _RANGE_SLACK = 0.05
 _MOST_DEFERRED = 0.9
@@ -32,7 +29,7 @@ class Side:
     name: str
 
     @property
-    def fit(self) -> "StateFit | PolicyFit":
+    def fit(self) -> StateFit | PolicyFit:
         return (self.fits or self.log.as_logged).serving(REGISTRY[self.name].needs)
 
     @property
@@ -113,7 +110,7 @@ class Comparison:
     def deferral_margin(self) -> float:
         return self.policy.deferral_margin() + self.against.deferral_margin()
 
-    def on(self, log: Log) -> "Comparison":
+    def on(self, log: Log) -> Comparison:
         """The same question, asked of a part of the records."""
         sides = (self.policy, self.against)
         return Comparison(*(Side(log, s.fits and s.fits.on(log), s.name) for s in sides))

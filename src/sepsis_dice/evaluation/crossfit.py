@@ -87,7 +87,9 @@ def _deal(rows: Rows, seed: int, blocks: int, repeats: int) -> list[Fold]:
 _thread_pools = cache(ThreadpoolController)
 
 
-def for_each(fit: Callable[[Item], Fitted], items: Sequence[Item]) -> Iterator[Fitted]:
+def for_each[Item, Fitted](
+    fit: Callable[[Item], Fitted], items: Sequence[Item]
+) -> Iterator[Fitted]:
     """Side by side, on one thread each, so that results do not depend on the number of cores."""
     pools = _thread_pools()
     threads = max((pool["num_threads"] for pool in pools.select(user_api="blas").info()), default=1)

@@ -22,7 +22,7 @@ from sepsis_dice.evaluation.transitions import Transitions
 
 logger = logging.getLogger(__name__)
 
-Policy = np.ndarray | None
+type Policy = np.ndarray | None
 """(rows, actions) chances. A row of NaN, or None for all rows, means as the log has it."""
 
 

@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 import numpy as np
 import polars as pl
@@ -15,11 +14,10 @@ from sepsis_dice.evaluation.settings import Settings
 from sepsis_dice.evaluation.states.fit import StateFit
 from sepsis_dice.evaluation.thesis.endings import looped, without_padding
 from sepsis_dice.evaluation.transitions import FEWEST_UNITS_TO_SPLIT, Transitions
-
-if TYPE_CHECKING:
-    from sepsis_dice.evaluation.logged_fit import LoggedFit
-    from sepsis_dice.evaluation.neural_fit import NeuralFit
-    from sepsis_dice.evaluation.policy_fit import PolicyFit
+lazy from sepsis_dice.evaluation.logged_fit import LoggedFit
+lazy from sepsis_dice.evaluation.neural_fit import NeuralFit
+lazy from sepsis_dice.evaluation.policy_fit import PolicyFit
+lazy from sepsis_dice.evaluation.thesis.device import find_device
 
 _FEW_PATTERNS, _ROWS_PER_PATTERN = 16, 100
 _KEPT_POLICIES = 4
@@ -35,8 +33,6 @@ class Log:
                 "undefined. Use a gamma below 1, or --average-reward for a continuing task."
             )
         if settings.device != "cpu":
-            from sepsis_dice.evaluation.thesis.device import find_device
-
             find_device(settings.device)
         self._has_states, self.has_cut_offs = data.state is not None, data.has_cut_offs
         self._policies: list[Fits] = []
@@ -80,10 +76,7 @@ class Log:
         return bool((pattern_of[state] == patterns).all())
 
     @cached_property
-    def on_features(self) -> "LoggedFit":
-        # Importing the learners takes longer than a whole tabular estimate.
-        from sepsis_dice.evaluation.logged_fit import LoggedFit
-
+    def on_features(self) -> LoggedFit:
         data = self.data
         if data.state is not None and not self.is_discrete and data.state.max() < MAX_LABELS:
             assert data.features is not None
@@ -96,11 +89,11 @@ class Log:
         return LoggedFit(data.with_own_rows(), self.settings)
 
     @cached_property
-    def as_logged(self) -> "Fits":
+    def as_logged(self) -> Fits:
         policy = as_logged(*self.data.policy.shape)
         return Fits(self, replace(self.data, policy=policy), replace(self.settings, min_count=1))
 
-    def under(self, policy: np.ndarray) -> "Fits":
+    def under(self, policy: np.ndarray) -> Fits:
         """`policy` has a row for each row of the user's table. The last few are remembered."""
         own = np.asarray(policy, float)[self.data.source_row]
         for fits in self._policies:
@@ -111,7 +104,7 @@ class Log:
         return fits
 
     @cached_property
-    def folded(self) -> "Log":
+    def folded(self) -> Log:
         data = folded(self.data, self.settings.gamma)
         return Log(data if self._has_states else replace(data, state=None), self.settings)
 
@@ -122,7 +115,7 @@ class Fits:
     def __init__(self, log: Log, data: Transitions, settings: Settings) -> None:
         self.log, self.data, self.settings = log, data, settings
 
-    def on(self, part: Log) -> "Fits":
+    def on(self, part: Log) -> Fits:
         """The same policy, on some of the log's rows."""
         assert self.data.source_row is not None
         policy = np.empty((self.data.source_row.max() + 1, self.data.n_actions))
@@ -134,15 +127,11 @@ class Fits:
         return StateFit(self.data, self.settings)
 
     @cached_property
-    def on_features(self) -> "PolicyFit":
-        from sepsis_dice.evaluation.policy_fit import PolicyFit
-
+    def on_features(self) -> PolicyFit:
         return PolicyFit(self.log.on_features, self.data.with_own_rows())
 
     @cached_property
-    def neural(self) -> "NeuralFit":
-        from sepsis_dice.evaluation.neural_fit import NeuralFit
-
+    def neural(self) -> NeuralFit:
         # One-hot states and control tasks, whose rewards run on, are the thesis' own setting.
         data = self.data
         assert data.features is not None
@@ -151,10 +140,10 @@ class Fits:
         return NeuralFit(self.on_features, self.settings, is_markov)
 
     @property
-    def default(self) -> "StateFit | PolicyFit":
+    def default(self) -> StateFit | PolicyFit:
         return self.on_states if self.log.is_discrete else self.on_features
 
-    def serving(self, needs: str | None) -> "StateFit | PolicyFit":
+    def serving(self, needs: str | None) -> StateFit | PolicyFit:
         if needs == "features":
             return self.on_features
         return self.on_states if needs == "state" else self.default

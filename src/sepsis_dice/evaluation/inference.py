@@ -21,7 +21,7 @@ class Estimate:
     """Per episode, where the value is their mean."""
     weights: np.ndarray | None = None
     """Per transition."""
-    critic: "Critic | None" = None
+    critic: Critic | None = None
     bounds: tuple[float, float] | None = None
     """An interval that does not come from `influence`."""
     bias: float = 0.0
@@ -47,7 +47,7 @@ class Estimate:
         lower, upper = self.value - float(margin), self.value + float(margin)
         return lower + min(self.lean, 0), upper + max(self.lean, 0)
 
-    def minus(self, other: "Estimate") -> "Estimate":
+    def minus(self, other: Estimate) -> Estimate:
         """The difference, paired on the same units."""
         if self.influence is None or other.influence is None:
             return Estimate(self.value - other.value)
@@ -65,15 +65,15 @@ class Estimate:
         slack = 1e-9 * max(1, abs(lower), abs(upper))
         return int(lower > slack) - int(upper < -slack)
 
-    def shortfall_of(self, other: "Estimate") -> tuple[float, float]:
+    def shortfall_of(self, other: Estimate) -> tuple[float, float]:
         """How far the other's interval reaches below and above this one."""
         own, ends = self.interval(), other.interval()
         return (max(own[0] - ends[0], 0), max(ends[1] - own[1], 0)) if own and ends else (0, 0)
 
-    def spanning(self, other: "Estimate | None") -> "Estimate":
+    def spanning(self, other: Estimate | None) -> Estimate:
         return self.widened(*self.shortfall_of(other)) if other else self
 
-    def widened(self, below: float, above: float) -> "Estimate":
+    def widened(self, below: float, above: float) -> Estimate:
         ends = self.interval()
         return self if ends is None else replace(self, bounds=(ends[0] - below, ends[1] + above))
 

@@ -1,17 +1,16 @@
 """What a reviewer asks of an adjusted comparison: overlap, calibration, balance and adherence."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
-if TYPE_CHECKING:
-    from sepsis_dice.evaluation.policy_fit import PolicyFit
+lazy from sepsis_dice.evaluation.policy_fit import PolicyFit
 
 _OVERLAP_EDGES = (0, 0.01, 0.02, 0.05, 0.1, 0.2, 0.4, 0.6, 0.8, 1)
 _CALIBRATION_GROUPS = 10
 
 
-def review(fit: "PolicyFit") -> dict[str, Any]:
+def review(fit: PolicyFit) -> dict[str, Any]:
     data, behaviour = fit.data, fit.logged.behaviour
     policy = data.policy[data.row]
     decides = ~np.isnan(policy[:, 0])
@@ -37,7 +36,7 @@ def review(fit: "PolicyFit") -> dict[str, Any]:
     }
 
 
-def _varying(fit: "PolicyFit") -> np.ndarray:
+def _varying(fit: PolicyFit) -> np.ndarray:
     feature = fit.logged.columns.feature
     return np.unique(feature[feature >= 0])
 
@@ -55,7 +54,7 @@ def _calibration(predicted: np.ndarray, treated: np.ndarray) -> list[dict[str, A
     ]
 
 
-def _balance(fit: "PolicyFit", agreed: np.ndarray, decides: np.ndarray) -> list[dict[str, Any]]:
+def _balance(fit: PolicyFit, agreed: np.ndarray, decides: np.ndarray) -> list[dict[str, Any]]:
     """Decisions that agreed with the policy against all at which it decides, in standard
     deviations, before and after weighting by π / b. A feature is shown by its worst column."""
     columns, row = fit.logged.columns, fit.data.row

@@ -1,16 +1,14 @@
 """How strong an unrecorded cause would have to be, beside the strongest recorded feature."""
 
 import math
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from sepsis_dice.evaluation.comparison import Comparison
 from sepsis_dice.evaluation.inference import Estimate, FitError
 from sepsis_dice.evaluation.states.fit import StateFit
-
-if TYPE_CHECKING:
-    from sepsis_dice.evaluation.logged_fit import LoggedFit
+lazy from sepsis_dice.evaluation.logged_fit import LoggedFit
 
 
 def e_value(survival: float, logged_survival: float) -> float | None:
@@ -73,7 +71,7 @@ def _bias_scale(comparison: Comparison) -> float:
     return float(np.sqrt(spread * (residual @ residual) / log.data.n_starts))
 
 
-def strongest_feature(fit: "LoggedFit") -> dict[str, Any] | None:
+def strongest_feature(fit: LoggedFit) -> dict[str, Any] | None:
     """The feature that would do most harm were it the only one, and unrecorded."""
     names = fit.feature_names
     columns, decided = fit.columns, np.flatnonzero(fit.rows.decided)

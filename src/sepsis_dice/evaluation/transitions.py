@@ -117,7 +117,7 @@ class Transitions:
         count = 1 if self.n_units < FEWEST_UNITS_TO_SPLIT else 5 if len(self) < 60_000 else 2
         return np.random.default_rng(seed).permutation(self.n_units) % count
 
-    def select(self, kept: np.ndarray) -> "Transitions":
+    def select(self, kept: np.ndarray) -> Transitions:
         """The same rows and starts, with the `kept` transitions alone."""
         columns = {name: getattr(self, name) for name in _PER_TRANSITION}
         return replace(self, **{name: x[kept] for name, x in columns.items() if x is not None})
@@ -127,7 +127,7 @@ class Transitions:
         fields = {name: getattr(self, name) for name in _PER_ROW}
         return {name: x[rows] for name, x in fields.items() if x is not None}
 
-    def keep_rows(self, kept: np.ndarray) -> "Transitions":
+    def keep_rows(self, kept: np.ndarray) -> Transitions:
         """These rows alone, with their transitions and starts. An episode may lose only its tail,
         and must then end where it is cut."""
         unit, start_unit = self.units
@@ -147,7 +147,7 @@ class Transitions:
             episode=None if data.episode is None else (starts.cumsum() - 1)[data.episode],
         )
 
-    def with_own_rows(self) -> "Transitions":
+    def with_own_rows(self) -> Transitions:
         """Independent draws share their rows, but each must be held out by itself."""
         if self.episode is not None:
             return self

@@ -122,7 +122,7 @@ def _notes(axes: Axes, quality: pl.DataFrame, concepts: pl.DataFrame) -> None:
         "value", descending=True, maintain_order=True
     )
     lines = [
-        listed("Unknown units", [f"{n} in {u}" for n, u in units["name", "measure"].rows()]),
+        listed("Unknown units", [f"{n} in {u}" for n, u in units.select("name", "measure").rows()]),
         "",
     ]
     published = quality.filter(section="published")
@@ -132,7 +132,7 @@ def _notes(axes: Axes, quality: pl.DataFrame, concepts: pl.DataFrame) -> None:
             lines.append(f"{name:34.34}{ours:>12,.10g}{theirs:>12,.10g}")
     else:
         charted = ~pl.col("name").is_in(_COUNT_PEOPLE)
-        files = quality.filter(charted, section="file")["name", "value"].rows()
+        files = quality.filter(charted, section="file").select("name", "value").rows()
         lines += ["Rows read", *(f"  {name:24}{count:>14,.0f}" for name, count in files)]
     axes.set_axis_off()
     style = {"va": "top", "family": "monospace", "fontsize": 7.5, "in_layout": False}

@@ -17,7 +17,7 @@ BLUE, ORANGE, GREEN, VERMILION = "#0072B2", "#E69F00", "#009E73", "#D55E00"
 PURPLE, SKY, BLACK, GREY = "#CC79A7", "#56B4E9", "#000000", "#777777"
 PALETTE = (BLUE, ORANGE, GREEN, VERMILION, PURPLE, SKY, BLACK, GREY)
 DPI = 170
-_Figure = TypeVar("_Figure", bound=Figure)
+Drawn = TypeVar("Drawn", bound=Figure)
 MARKERS = ("o", "s", "^", "D", "v", "P", "X", "*")
 
 # Name, colour and marker: an estimator looks the same in every figure.
@@ -104,7 +104,7 @@ def shared_legend(figure: Figure, columns: int = 4) -> None:
     figure.legend([*handles.values()], [*handles], loc="outside lower center", ncols=columns)
 
 
-def with_source(figure: _Figure, source: str) -> _Figure:
+def with_source[Drawn: Figure](figure: Drawn, source: str) -> Drawn:
     """Finish the figure, with the data source at its foot."""
     lines = textwrap.wrap(f"Data: {source}", int(16 * figure.get_figwidth()))
     strip = (0.08 + 0.13 * len(lines)) / figure.get_figheight()

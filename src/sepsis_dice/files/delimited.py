@@ -9,6 +9,7 @@ from itertools import islice
 from pathlib import Path
 
 import polars as pl
+lazy from bs4 import UnicodeDammit
 
 from sepsis_dice.errors import InputError
 from sepsis_dice.files import limits
@@ -73,8 +74,6 @@ def _as_utf8(path: Path) -> bytes:
     else:
         content = path.read_bytes()
     if not content.isascii():
-        from bs4 import UnicodeDammit
-
         logging.getLogger("bs4.dammit").disabled = True  # the message below says it better
         # By the byte-order mark, or else the first of the encodings that fits.
         content = (UnicodeDammit(content, user_encodings=ENCODINGS).unicode_markup or "").encode()

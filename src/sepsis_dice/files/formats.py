@@ -7,6 +7,9 @@ from pathlib import Path
 from typing import Any
 
 import polars as pl
+lazy import fastexcel
+lazy import pyreadstat
+lazy from pyarrow import feather
 
 from sepsis_dice.errors import InputError
 from sepsis_dice.files.delimited import STRAY_QUOTE, read_delimited
@@ -37,7 +40,7 @@ def read_file(
     """A file's cells, under the header that has the most `expected` names."""
     try:
         return _read(path, expected, ids, rows)
-    except (InputError, MemoryError, ImportError):
+    except InputError, MemoryError, ImportError:
         raise
     except (Exception, pl.exceptions.PanicException) as error:
         # Each library has exceptions of its own for a damaged file, and lets others through.
@@ -94,16 +97,12 @@ def _without_rust_backtraces() -> Iterator[None]:
 
 
 def _read_feather(path: Path) -> pl.DataFrame:
-    from pyarrow import feather
-
     table = feather.read_table(path)
     table.validate(full=True)  # Polars takes a table's offsets on trust
     return pl.DataFrame(table)
 
 
 def _read_workbook(path: Path, expected: Collection[str], rows: int | None) -> pl.DataFrame:
-    import fastexcel
-
     book = fastexcel.read_excel(path)
     headers = []
     for sheet in book.sheet_names:
@@ -125,8 +124,6 @@ def _read_workbook(path: Path, expected: Collection[str], rows: int | None) -> p
 
 def _read_statistical(path: Path, kind: str, rows: int | None) -> pl.DataFrame:
     """Values as they are stored, not their labels. Every kind of missing value is empty."""
-    import pyreadstat
-
     if kind == "xport" and path.stat().st_size % 80:  # the format states no number of rows
         raise EOFError("its last record is not whole")
     read: Any = getattr(pyreadstat, f"read_{kind}")

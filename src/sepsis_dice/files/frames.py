@@ -3,6 +3,7 @@
 from typing import Any
 
 import polars as pl
+lazy import pandas as pd
 
 from sepsis_dice.errors import InputError
 from sepsis_dice.files.names import distinct_names
@@ -32,8 +33,6 @@ def _from_pandas(frame: Any) -> pl.DataFrame:
 
 
 def _series(values: Any) -> pl.Series:
-    import pandas as pd
-
     if isinstance(values.dtype, pd.SparseDtype):
         values = values.sparse.to_dense()
     if isinstance(values.dtype, pd.CategoricalDtype | pd.IntervalDtype):

@@ -76,7 +76,7 @@ def split_by(rows: pl.DataFrame, code: np.ndarray) -> Iterator[pl.DataFrame]:
     if (code[1:] < code[:-1]).any():
         rows = rows.rechunk()[np.argsort(code, kind="stable").astype(np.uint32)]
     counts = np.bincount(code)
-    return map(rows.slice, (np.cumsum(counts) - counts).tolist(), counts.tolist())
+    return map(rows.slice, (np.cumsum(counts) - counts).tolist(), counts.tolist(), strict=False)
 
 
 def _observed(rows: pl.DataFrame) -> Observations:

@@ -6,16 +6,14 @@ Names and units are those of `concepts.yaml`. Times are milliseconds on the cloc
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 import numpy as np
 import polars as pl
 
 from sepsis_dice.icu.concepts import Concept
 from sepsis_dice.icu.tally import Tally
-
-if TYPE_CHECKING:
-    from sepsis_dice.icu.chart import Chart
+lazy from sepsis_dice.icu.chart import Chart
 
 MINUTE = 60_000
 HOUR = 60 * MINUTE
@@ -83,7 +81,7 @@ class Source:
     administrations: Callable[[], Iterable[pl.DataFrame]]
     # From the chart of some stays to the ms after admission at which each was first known to
     # meet Sepsis-3, or NaN. It is called after all batches have been read.
-    sepsis_known: Callable[["Chart"], np.ndarray]
+    sepsis_known: Callable[[Chart], np.ndarray]
     conventions: Conventions = Conventions()
     fewest_sofa_components: int = 0  # on the first day, for a stay to be assessed at all
     tally: Tally = field(default_factory=Tally)  # filled as the batches are read

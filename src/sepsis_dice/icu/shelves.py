@@ -21,7 +21,7 @@ _GROUPS = 128
 Item = TypeVar("Item")
 
 
-def _ahead(items: Iterable[Item]) -> Iterator[Item]:
+def _ahead[Item](items: Iterable[Item]) -> Iterator[Item]:
     """The same items. A second thread makes each while the one before it is in use."""
     iterator = iter(items)
     with ThreadPoolExecutor(1) as worker:

@@ -110,7 +110,7 @@ def load_items(extension: str | Path | None = None) -> Items:
 
 def check_labels(items: Items, dictionary: pl.DataFrame, file: str, *tables: str) -> None:
     """Item ids have changed their meaning between versions, as the laboratory's did in 3.0."""
-    labels = dict(dictionary["itemid", "label"].iter_rows())
+    labels = dict(dictionary.select("itemid", "label").iter_rows())
     for table in tables:
         for number, item in getattr(items, table).items():
             found = labels.get(number) or ""

@@ -12,6 +12,11 @@ from sepsis_dice.pipeline.databases import MIMIC, identify
 from sepsis_dice.policies.catalogue import LABELS, Catalogue
 from sepsis_dice.study.preflight import check_question
 from sepsis_dice.study.question import Question, outcome_words, table_outcome_words
+lazy from sepsis_dice.amsterdam.concepts import load_concepts
+lazy from sepsis_dice.cohort.conditions import KEYS
+lazy from sepsis_dice.icu.cohort import feature_names
+lazy from sepsis_dice.mimic.items import load_items
+lazy from sepsis_dice.policies.saved import saved_edges
 
 
 def study_catalogue(config: Config, shock: str | None) -> Catalogue:
@@ -57,7 +62,6 @@ def study_treatment(config: Config, question: Question) -> Treatment | None:
     treatment = config.studied
     if not question.saved:
         return treatment
-    from sepsis_dice.policies.saved import saved_edges
 
     theirs = saved_edges(question.saved[0])
     factors = [
@@ -71,11 +75,6 @@ def foretold_columns(config: Config) -> list[str]:
     """The columns that the steps can have, from the settings alone."""
     if config.table and config.columns:
         return ["episode", "patient", "step", *map(feature_column, config.columns.features)]
-    # Imported here, because only a question with a condition needs them.
-    from sepsis_dice.amsterdam.concepts import load_concepts
-    from sepsis_dice.cohort.conditions import KEYS
-    from sepsis_dice.icu.cohort import feature_names
-    from sepsis_dice.mimic.items import load_items
 
     mimic = config.synthetic.release == "mimic-iv"
     if config.raw:

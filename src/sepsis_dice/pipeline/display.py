@@ -8,6 +8,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
+lazy from tqdm import tqdm
+
 from sepsis_dice.pipeline import folder
 
 _BAR = "{percentage:3.0f}% |{bar:20}| {n} of {total} jobs, {remaining} left: {desc}"
@@ -67,8 +69,6 @@ class Display(logging.Filter):
 
     def _follow(self, event: str, record: dict[str, Any]) -> None:
         if event == "run_info" and self.bar is None:
-            from tqdm import tqdm
-
             self.bar = tqdm(
                 total=record["stats"]["total"],
                 bar_format=_BAR,

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NoReturn
 
 from sepsis_dice.errors import InputError
+lazy from sepsis_dice.files.settings import read_settings
 
 PACKAGE = Path(__file__).parents[1]
 BUNDLED = ("profiles/slurm", "config/thesis.yaml")
@@ -30,8 +31,6 @@ def workflow_root() -> Path:
 
 
 def snakemake_command(arguments: Sequence[str]) -> list[str]:
-    from sepsis_dice.files.settings import read_settings
-
     root = workflow_root()
     others, uses = split_lists([_locate(each) for each in arguments if each != SHOW_SNAKEMAKE])
     merged = {name: [value for use in each for value in use] for name, each in uses.items()}

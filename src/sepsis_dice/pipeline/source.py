@@ -2,14 +2,12 @@
 
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from sepsis_dice.config import Config
 from sepsis_dice.errors import InputError
 from sepsis_dice.icu.reading.download import SYNTHETIC_MARKER
-
-if TYPE_CHECKING:
-    from sepsis_dice.pipeline.databases import Database
+lazy from sepsis_dice.pipeline.databases import Database, identify
 
 SYNTHETIC_FOLDER = Path("data/synthetic")
 SYNTHETIC_LABEL = "Synthetic extract, not real patients"
@@ -17,9 +15,7 @@ RESULTS = Path("results")
 
 
 @cache
-def _database(raw: Path) -> "Database":
-    from sepsis_dice.pipeline.databases import identify
-
+def _database(raw: Path) -> Database:
     return identify(raw)
 
 

@@ -72,7 +72,7 @@ class FunctionPolicy:
             chances = self._as_chances(answer)
         except InputError:
             raise
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             chances = np.empty(0)
         if chances.shape != (len(known), len(self.labels)):
             raise InputError(

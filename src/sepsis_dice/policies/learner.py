@@ -102,7 +102,7 @@ def _price(chooser: Chooser, inputs: np.ndarray, budget: float) -> float:
     return chooser.price + float(more)
 
 
-def _first_testable(
+def _first_testable[T](
     evaluation: Evaluation, candidates: Iterable[T], chances: Callable[[T], np.ndarray]
 ) -> T | None:
     """The first on which as many other patients could give a verdict, over whole stays."""

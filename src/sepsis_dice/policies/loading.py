@@ -23,6 +23,9 @@ from sepsis_dice.policies.learned import LearnedPolicy
 from sepsis_dice.policies.policy import Policy
 from sepsis_dice.policies.protocols import Protocols
 from sepsis_dice.section import Section
+lazy from sepsis_dice.cohort.clusters import Clustering
+lazy from sepsis_dice.policies.actor import FeaturePolicy
+lazy from sepsis_dice.policies.tables import probabilities
 
 logger = logging.getLogger(__name__)
 
@@ -130,15 +133,10 @@ def _of_thesis(folder: Path, name: str) -> SavedPolicy:
     """These are imported late, as they load PyTorch and scikit-learn."""
     policy: Policy
     if name == "actor-critic":
-        from sepsis_dice.policies.actor import FeaturePolicy
-
         files = (_file(folder, f"policies/actor-critic_0.{end}") for end in ("pt", "parquet"))
         policy = actor = FeaturePolicy.load(*files)
         encoding = actor.encoding
     else:
-        from sepsis_dice.cohort.clusters import Clustering
-        from sepsis_dice.policies.tables import probabilities
-
         by_state = probabilities(pl.read_parquet(_file(folder, "policies/ppo_0.parquet")), name)
         files = (_file(folder, f"clusters/{each}.parquet") for each in Clustering._fields)
         clustering = Clustering(*map(pl.read_parquet, files))

@@ -38,7 +38,7 @@ def find_rule(
     best = [int(gains[part].sum(axis=0).argmax()) for part in _parts(lines, masks)]
     *actions, otherwise = (int(options[each - 1]) if each else None for each in best)
     worded = [[texts[number] for number in line] for line in lines]
-    return ReadableRule(list(map(Line, worded, actions)), otherwise, n_actions)
+    return ReadableRule(list(map(Line, worded, actions, strict=False)), otherwise, n_actions)
 
 
 def _search(masks: np.ndarray, gains: np.ndarray, conditions: int) -> Lines:

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 import polars as pl
@@ -11,9 +10,7 @@ from sepsis_dice.cohort.split import development
 from sepsis_dice.errors import InputError
 from sepsis_dice.files.names import listed
 from sepsis_dice.policies.policy import Policy
-
-if TYPE_CHECKING:
-    from sepsis_dice.policies.loading import SavedPolicy
+lazy from sepsis_dice.policies.loading import SavedPolicy, study_policy
 
 _ACTIONS, _STEPS = "cohort/actions.parquet", "cohort/steps.parquet"
 _MOST_ABSENT = 0.2  # of its features; beyond that it is another policy, or the names differ
@@ -65,10 +62,7 @@ def gaps_caution(saved: str, columns: Sequence[str]) -> str | None:
     )
 
 
-def _load(folder: Path) -> "SavedPolicy":
-    # Imported here, because that module builds rules with this one.
-    from sepsis_dice.policies.loading import study_policy
-
+def _load(folder: Path) -> SavedPolicy:
     return study_policy(folder)
 
 

@@ -3,16 +3,20 @@
 from collections.abc import Mapping
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+lazy import matplotlib as mpl
+lazy import pandas as pd
+lazy import polars as pl
+lazy from matplotlib.figure import Figure
 
 from sepsis_dice.errors import InputError
 from sepsis_dice.evaluation.settings import Settings
 from sepsis_dice.report.wording import Wording
-
-if TYPE_CHECKING:
-    import pandas as pd
-    import polars as pl
-    from matplotlib.figure import Figure
+lazy from sepsis_dice.figures import forest, style
+lazy from sepsis_dice.report.page import check_report_path, evaluation_page, notebook_view
+lazy from sepsis_dice.report.terminal import summary
+lazy from sepsis_dice.study.estimates import result_rows
 
 
 class Result(dict[str, Any]):
@@ -23,7 +27,7 @@ class Result(dict[str, Any]):
         fields: Mapping[str, Any],
         settings: Settings | None = None,
         source: str = "A data frame",
-        influence: "pl.DataFrame | None" = None,
+        influence: pl.DataFrame | None = None,
     ) -> None:
         super().__init__(fields)
         self.settings, self.source, self._influence = settings or Settings(), source, influence
@@ -32,29 +36,21 @@ class Result(dict[str, Any]):
     def wording(self) -> Wording:
         return Wording.of(self.settings, self)
 
-    def frame(self) -> "pd.DataFrame":
+    def frame(self) -> pd.DataFrame:
         """A row for each estimator: its value, its difference, and their 95% intervals."""
-        import pandas as pd
-
-        from sepsis_dice.study.estimates import result_rows
-
         ends = ["value", "lower", "upper", "difference", "difference_lower", "difference_upper"]
         columns = ["estimator", *ends, "unsupported", "failure"]
         return pd.DataFrame(result_rows(self), columns=columns).astype(dict.fromkeys(ends, float))
 
-    def influence(self) -> "pd.DataFrame":
+    def influence(self) -> pd.DataFrame:
         """A row for each patient, with their influence on the difference, largest first."""
         if self._influence is None:
             raise InputError("This result has no difference with an interval, and so no influence.")
         influence = self._influence["influence"]
         return self._influence[influence.abs().arg_sort(descending=True)].to_pandas()
 
-    def plot(self) -> "Figure":
+    def plot(self) -> Figure:
         """A forest plot of the estimates."""
-        import matplotlib as mpl
-
-        from sepsis_dice.figures import forest, style
-
         words = self.wording
         with mpl.rc_context():  # our style must not reach the caller's own plots
             figure = forest.estimator_forest(self, words.quantity, words.baseline, words.percent)
@@ -62,8 +58,6 @@ class Result(dict[str, Any]):
 
     def report(self, path: str | PathLike[str] = "report.html") -> Path:
         """Write the self-contained page that `--report` writes."""
-        from sepsis_dice.report.page import check_report_path, evaluation_page
-
         file = Path(path).expanduser()
         check_report_path(file)
         page = evaluation_page(self, self.settings, self.source)
@@ -72,14 +66,10 @@ class Result(dict[str, Any]):
         return file
 
     def _repr_html_(self) -> str:
-        from sepsis_dice.report.page import notebook_view
-
         return notebook_view(self, self.wording, self.source)
 
     def _repr_pretty_(self, printer: Any, _cycle: bool) -> None:
         printer.text(str(self))
 
     def __str__(self) -> str:
-        from sepsis_dice.report.terminal import summary
-
         return summary(self, self.settings)

@@ -69,7 +69,7 @@ def _checks(result: Result) -> Iterator[str]:
 
 def _aligned(rows: Sequence[Sequence[str]]) -> str:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return "\n".join("   ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+    return "\n".join("   ".join(map(str.ljust, row, widths, strict=False)).rstrip() for row in rows)
 
 
 def _wrapped(text: str) -> str:

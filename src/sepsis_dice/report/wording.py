@@ -24,7 +24,7 @@ class Wording:
     """Who made the recorded choices; also the baseline, unless that is another policy."""
 
     @classmethod
-    def of(cls, settings: Settings, result: Result | None = None) -> "Wording":
+    def of(cls, settings: Settings, result: Result | None = None) -> Wording:
         """For an evaluation. Its result names the two sides and sets the decimals."""
         given = (result or {}).get("input") or {}
         discounted = "" if settings.gamma == 1 else f" (gamma = {settings.gamma:g})"
@@ -40,7 +40,7 @@ class Wording:
         )
 
     @classmethod
-    def of_study(cls, result: Result) -> "Wording":
+    def of_study(cls, result: Result) -> Wording:
         """For what `results/verdict.json` holds."""
         return cls(
             capital(result["outcome"]),

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 import polars as pl
+lazy from sklearn.linear_model import LogisticRegression
 
 from sepsis_dice.cohort.encoding import encode
 from sepsis_dice.study.disclosure import SMALLEST_CELL, cells_to_hide
@@ -41,13 +42,13 @@ def severity_strata(
 def _risks(
     train: pl.DataFrame, test: pl.DataFrame, encoding: pl.DataFrame
 ) -> tuple[np.ndarray, np.ndarray]:
-    from sklearn.linear_model import LogisticRegression  # slow, and seldom needed
-
     ended = train.filter(pl.col("terminal").any().over("episode"))
     died = ended.select(pl.col("reward").sum().over("episode") <= 0).to_series()
     if died.n_unique() < 2:
         return np.zeros(1), np.full(len(test), np.nan)
-    model = LogisticRegression(C=0.01, max_iter=1000).fit(encode(ended, encoding), died.to_numpy())
+    model = LogisticRegression(alpha=100, max_iter=1000).fit(
+        encode(ended, encoding), died.to_numpy()
+    )
     return tuple(model.decision_function(encode(rows, encoding)) for rows in (train, test))
 
 

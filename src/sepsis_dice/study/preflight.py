@@ -7,6 +7,10 @@ from sepsis_dice.errors import InputError
 from sepsis_dice.policies.catalogue import Catalogue
 from sepsis_dice.policies.definitions import CLINICIANS
 from sepsis_dice.study.question import Question
+lazy from sepsis_dice.cohort.conditions import Condition
+lazy from sepsis_dice.policies.functions import function_file
+lazy from sepsis_dice.policies.protocols import Protocols
+lazy from sepsis_dice.policies.saved import saved_folder
 
 
 def check_question(
@@ -25,9 +29,6 @@ def check_question(
     }
     for setting, text in texts.items():
         if text is not None:
-            # Imported here, because the workflow runs this at every start, and polars is slow.
-            from sepsis_dice.cohort.conditions import Condition
-
             Condition(text, setting).check_ahead(columns())
     if catalogue.definitions:
         _check_definitions(catalogue, labels, evenly_spaced=not question.extract)
@@ -46,10 +47,6 @@ def _check_names(question: Question, catalogue: Catalogue) -> None:
 def _check_definitions(
     catalogue: Catalogue, labels: Sequence[str] | None, evenly_spaced: bool
 ) -> None:
-    from sepsis_dice.policies.functions import function_file
-    from sepsis_dice.policies.protocols import Protocols
-    from sepsis_dice.policies.saved import saved_folder
-
     for name, defined in catalogue.definitions.items():
         if labels is not None:
             Protocols(catalogue, labels).check(name)

@@ -20,6 +20,10 @@ from sepsis_dice.section import Section
 from sepsis_dice.study.question import Question
 from sepsis_dice.study.results import Result
 from sepsis_dice.study.verdict import checked_comparison
+lazy from sepsis_dice.cohort.clusters import fit_clusters
+lazy from sepsis_dice.policies.actor_critic import train_actor_critic
+lazy from sepsis_dice.policies.ppo import train_on_mdp
+lazy from sepsis_dice.study.simulators import count_model
 
 _FIRST_SPLIT_SEED = 500  # far from the trainings' own
 
@@ -66,8 +70,6 @@ def _train(
         learned = train_policy(development(steps), action_levels(actions), training.learner, seed)
         yield from {"learned": learned, "learned-rule": learned.rule}.items()
     if "actor-critic" in names:
-        from sepsis_dice.policies.actor_critic import train_actor_critic
-
         actor = train_actor_critic(train, validation, n_actions, training.actor_critic, seed)
         yield "actor-critic", actor
     if any(name.startswith("ppo") for name in names):
@@ -77,10 +79,6 @@ def _train(
 def _train_ppo(
     train: pl.DataFrame, n_actions: int, training: Training, seed: int
 ) -> Iterator[tuple[str, Policy]]:
-    from sepsis_dice.cohort.clusters import fit_clusters
-    from sepsis_dice.policies.ppo import train_on_mdp
-    from sepsis_dice.study.simulators import count_model
-
     clustering, ppo = fit_clusters(train, training.clusters, seed), training.ppo
     model = count_model(
         clustering.apply(train), training.clusters.count, n_actions, training.min_count

@@ -1,13 +1,9 @@
 """Do the weights balance the flow of patients whom they were not fitted on?"""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 
 from sepsis_dice.evaluation.checks.check import Check
-
-if TYPE_CHECKING:
-    from sepsis_dice.evaluation.policy_fit import PolicyFit
+lazy from sepsis_dice.evaluation.policy_fit import PolicyFit
 
 FLOW = "The policy stays within the records"
 _TOLERANCE = 0.75  # standard deviations per episode
@@ -15,7 +11,7 @@ _CHANCE = 4.0  # standard errors
 _TESTED_COMPONENTS = 6
 
 
-def flow_check(fit: "PolicyFit", weights: np.ndarray) -> Check:
+def flow_check(fit: PolicyFit, weights: np.ndarray) -> Check:
     _, passed = flow_imbalance(fit, weights)
     detail = (
         "The weighted records follow the course that patients would take under the policy."
@@ -26,7 +22,7 @@ def flow_check(fit: "PolicyFit", weights: np.ndarray) -> Check:
     return Check(name="flow", label=FLOW, passed=passed, detail=detail)
 
 
-def flow_imbalance(fit: "PolicyFit", weights: np.ndarray) -> tuple[float, bool]:
+def flow_imbalance(fit: PolicyFit, weights: np.ndarray) -> tuple[float, bool]:
     """The flow equation's largest residual per episode, and whether chance can explain all.
 
     The test functions are the constant, the leading components and their sizes.

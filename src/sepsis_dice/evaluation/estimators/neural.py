@@ -10,6 +10,7 @@ from sepsis_dice.evaluation.estimators.doubly_robust import weighted_residuals
 from sepsis_dice.evaluation.fits import Fits
 from sepsis_dice.evaluation.inference import Critic, Estimate, FitError, lagrangian
 from sepsis_dice.evaluation.settings import GRADIENT
+lazy from sepsis_dice.evaluation.thesis import descent_ascent
 
 _MASS_TOLERANCE = 0.15
 
@@ -73,9 +74,6 @@ def coin_dice(fits: Fits) -> Estimate:
 
 
 def _descent_ascent(fits: Fits, name: str) -> np.ndarray:
-    # Importing PyTorch takes longer than the default solver does.
-    from sepsis_dice.evaluation.thesis import descent_ascent
-
     settings, fit = fits.settings, fits.on_features
     schedule = descent_ascent.Schedule(
         hidden=settings.hidden or 32,

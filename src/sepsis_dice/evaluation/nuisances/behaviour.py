@@ -35,7 +35,7 @@ def logistic_regression(
     variance, axes = np.linalg.eigh(inputs.T @ inputs / len(inputs))
     kept = variance >= min(1e-3, variance.max())
     whitened = inputs @ (axes[:, kept] / np.sqrt(variance[kept] + 0.3))
-    model = LogisticRegression(C=1 / penalty, tol=3e-4, max_iter=60, warm_start=True)
+    model = LogisticRegression(alpha=penalty, tol=3e-4, max_iter=60, warm_start=True)
     # From the actions' shares, because the tolerance is too coarse to find a rare action's.
     start = np.log(frequency / frequency[0])[int(len(seen) == 2) :]
     model.intercept_, model.coef_ = start, np.zeros((len(start), whitened.shape[1]))
@@ -51,7 +51,7 @@ class Behaviour:
     """Sets of actions as (rows, actions) masks, each with its trees."""
 
     @classmethod
-    def tune(cls, inputs: Inputs, fold: Fold, pilot: Pilot) -> "Behaviour":
+    def tune(cls, inputs: Inputs, fold: Fold, pilot: Pilot) -> Behaviour:
         rows, best, least = fold.rows, cls(_PENALTIES[0]), np.inf
         for penalty in _PENALTIES:
             trial = cls(penalty)._smooth(inputs, fold)

@@ -30,7 +30,7 @@ class Unexplained:
     by_unit: list[sparse.csr_array]
 
     @classmethod
-    def of(cls, residuals: np.ndarray, rows: Rows) -> "Unexplained":
+    def of(cls, residuals: np.ndarray, rows: Rows) -> Unexplained:
         places = (rows.unit, np.arange(len(rows)))
         return cls(residuals, [sparse.csr_array((residual, places)) for residual in residuals.T])
 

@@ -98,7 +98,7 @@ class Objective:
         for _ in range(_MOST_ROUNDS // 6 if rough else _MOST_ROUNDS):
             try:
                 theta = self._descend(theta)
-            except (ValueError, linalg.LinAlgError):
+            except ValueError, linalg.LinAlgError:
                 raise FitError("the records do not determine the fit") from None
             earlier, before = loss, weights
             loss, weights = self.loss_and_gradient(theta)[0], self.equation.weights(theta)

@@ -216,6 +216,7 @@ class _Data:
                 self.tensor(data.action[index], torch.int64),
                 self.tensor(discount),
                 self.tensor(ahead, torch.int64),
+                strict=False,
             )
 
     def measures(self, weights: np.ndarray, exact: np.ndarray | None) -> dict[str, np.ndarray]:
