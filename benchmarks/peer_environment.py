@@ -1,4 +1,4 @@
-"""Run SCOPE-RL and d3rlpy in an environment of their own, which is created on first use."""
+"""Run SCOPE-RL and d3rlpy in an environment of their own, which micromamba creates on first use."""
 
 import json
 import os
@@ -23,7 +23,9 @@ def install() -> None:
     if installed.exists() and installed.read_text(encoding="utf-8") == wanted:
         return
     print(f"Installing the peers into {ENVIRONMENT.name}", flush=True)
-    subprocess.run([sys.executable, "-m", "venv", "--clear", ENVIRONMENT], check=True)
+    # The peers' pins are older than our Python.
+    create = ["micromamba", "create", "-y", "-q", "-c", "conda-forge", "-p", ENVIRONMENT]
+    subprocess.run([*create, "python=3.11", "pip"], check=True)
     pip = [PYTHON, "-m", "pip", "install", "--quiet", "--no-compile", "--disable-pip-version-check"]
     subprocess.run([*pip, "--requirement", REQUIREMENTS], check=True)
     installed.write_text(wanted, encoding="utf-8")

@@ -48,7 +48,7 @@ def assert_same_tables(folder, reference, names=None):
     """The tables in `names`, by default all, hold exactly the reference's numbers."""
     if names is None:
         names = tables(reference)
-        assert names and tables(folder) == names
+        assert names and tables(folder) == names, set(names) ^ set(tables(folder))
     for name in names:
         try:
             got, expected = (pl.read_parquet(each / name) for each in (folder, reference))

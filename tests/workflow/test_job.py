@@ -10,7 +10,7 @@ from snakemake.iocontainers import OutputFiles
 from sepsis_dice.errors import InputError
 from sepsis_dice.job import job
 from sepsis_dice.pipeline.display import Display
-from sepsis_dice.pipeline.folder import recorded_failures
+from sepsis_dice.pipeline.folder import CURRENT_RUN, RUN, recorded_failures
 from sepsis_dice.pipeline.launcher import BRIEF
 
 OUTPUTS = {"rows": "results/rows.parquet", "figure": "results/figures/a.png"}
@@ -81,3 +81,14 @@ def test_under_a_progress_bar_warnings_and_unexplained_errors_reach_the_user(
         assert not is_shown(logging.ERROR, event="job_error", rule_name="draw")
         assert is_shown(logging.ERROR, event="job_error", rule_name="killed_for_memory")
     assert capsys.readouterr().err == "Warning: no rows of lactate\n"
+
+
+def test_a_killed_run_s_job_that_starts_after_the_next_run_touches_nothing(rule, monkeypatch):
+    CURRENT_RUN.parent.mkdir()
+    CURRENT_RUN.write_text("the next")
+    Path("draw.log").write_text("its twin's log")
+    monkeypatch.setenv(RUN, "the killed")
+    with pytest.raises(SystemExit, match="interrupted run"), job(rule) as output:
+        output.rows.write_text("rows")
+    assert (files(), recorded_failures()) == (set(), [])
+    assert Path("draw.log").read_text() == "its twin's log"

@@ -7,6 +7,7 @@ import fcntl
 import os
 import shutil
 import sys
+import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
@@ -19,6 +20,8 @@ STATE = Path(".snakemake")
 FAILURES = STATE / "failures.txt"
 WARNINGS = STATE / "warnings.txt"
 STAGING = STATE / "partial"
+CURRENT_RUN = STATE / "run.txt"
+RUN = "SEPSIS_DICE_RUN"  # in the environment of a run, and so of its jobs
 BUSY = "Another run is using this folder. Wait for it to end, or run in another folder."
 
 
@@ -41,6 +44,8 @@ def start_run() -> None:
         if not _try_lock(jobs):
             print("Waiting for the jobs of an interrupted run to end.", file=sys.stderr)
             fcntl.flock(jobs, fcntl.LOCK_EX)
+        os.environ[RUN] = uuid.uuid4().hex
+        CURRENT_RUN.write_text(os.environ[RUN], encoding="utf-8")
     shutil.rmtree(STAGING, ignore_errors=True)
     for messages in (FAILURES, WARNINGS):
         messages.unlink(missing_ok=True)
@@ -52,8 +57,11 @@ def start_run() -> None:
 
 @contextmanager
 def job_running() -> Iterator[None]:
+    """A killed run's job can get here after the next run has begun, and must not race its twin."""
     with _open_lock("jobs.lock") as jobs:
         fcntl.flock(jobs, fcntl.LOCK_SH)
+        if RUN in os.environ and os.environ[RUN] != CURRENT_RUN.read_text(encoding="utf-8"):
+            sys.exit("This job belongs to an interrupted run.")
         yield
 
 
