@@ -37,6 +37,7 @@ SAFEGUARDS = {
     ),
     "instruments": Safeguard("fixed-end", True, "nuisances.basis._CHANCE", np.inf),
     "trace": Safeguard("delayed-effect", True, "estimators.doubly_robust._TRACES", ()),
+    "adherence": Safeguard("fixed-end", True, "nuisances.adherence._FORGOTTEN", 0.0),
     "weight cap": Safeguard("thresholds", True, "estimators.doubly_robust._LEAST_CAP", np.inf),
     "policy's memory": Safeguard("timed-rule", True, "policy_fit.remembered", lambda *_: []),
 }

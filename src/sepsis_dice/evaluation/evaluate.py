@@ -50,13 +50,16 @@ class Evaluation:
         ]
         return result.describe(comparisons, checks) | {"subgroups": parts}
 
+    def difference(
+        self, policy: Policy, against: Policy = None, estimator: str | None = None
+    ) -> Estimate | None:
+        return self._comparisons(policy, against, [estimator] if estimator else None)[0].difference
+
     def influence(
         self, policy: Policy, against: Policy = None, estimator: str | None = None
     ) -> pl.DataFrame:
         """How far the difference would fall without each `patient`, to first order."""
-        difference = self._comparisons(policy, against, [estimator] if estimator else None)[
-            0
-        ].difference
+        difference = self.difference(policy, against, estimator)
         ids = self.rows["patient" if "patient" in self.rows.columns else "episode"]
         influence = None if difference is None else difference.influence
         rows = np.zeros(self._log.data.n_units, int)

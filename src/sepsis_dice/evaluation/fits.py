@@ -86,7 +86,7 @@ class Log:
                 feature_names=(*data.feature_names, "state"),
                 labelled=(*data.labelled, data.features.shape[1]),
             )
-        return LoggedFit(data.with_own_rows(), self.settings)
+        return LoggedFit(data.with_own_rows(), self.settings, self.has_past)
 
     @cached_property
     def as_logged(self) -> Fits:

@@ -13,6 +13,7 @@ from sepsis_dice.evaluation.nuisances.boosting import Pilot
 from sepsis_dice.evaluation.nuisances.columns import DOSES, choose_columns
 from sepsis_dice.evaluation.nuisances.inputs import Inputs, fit_inputs
 from sepsis_dice.evaluation.nuisances.ridge import Moments, pooled
+from sepsis_dice.evaluation.nuisances.strength import bias_if_unrecorded
 from sepsis_dice.evaluation.nuisances.values import (
     instrumented_ridge,
     undersmoothed,
@@ -29,10 +30,10 @@ class LoggedFit:
     """Held-out predictions at each row: `behaviour` (rows, actions), the logged behaviour's
     `value`, and its `drift`: the temporal-difference error that the row's history foretells."""
 
-    def __init__(self, data: Transitions, settings: Settings) -> None:
+    def __init__(self, data: Transitions, settings: Settings, has_past: bool) -> None:
         assert data.features is not None
         self.settings, self.feature_names = settings, data.feature_names
-        self.has_past = data.episode is not None and not settings.average_reward
+        self.has_past = has_past
         self.rows = rows = Rows.of(data, settings.gamma, self.has_past)
         pilot = pilot_folds(rows)
         self.columns = columns = choose_columns(data.features, data.is_labelled, pilot)
@@ -72,6 +73,13 @@ class LoggedFit:
             return {"chance": chances[fold.held_out, 1]}
 
         return cross_fit(predict, self.folds)["chance"].clip(min=0.01)
+
+    @cached_property
+    def strongest_feature(self) -> tuple[str, float]:
+        """The one that would bias most if it were unrecorded, and that bias. It may be none."""
+        bias = bias_if_unrecorded(self.columns, np.flatnonzero(self.rows.decided))
+        name = self.feature_names[int(bias.argmax())] if self.feature_names and bias.any() else ""
+        return name, float(bias.max())
 
     @cached_property
     def return_scale(self) -> float:

@@ -8,7 +8,6 @@ import numpy as np
 from sepsis_dice.evaluation.comparison import Comparison
 from sepsis_dice.evaluation.inference import Estimate, FitError
 from sepsis_dice.evaluation.states.fit import StateFit
-lazy from sepsis_dice.evaluation.logged_fit import LoggedFit
 
 
 def e_value(survival: float, logged_survival: float) -> float | None:
@@ -50,7 +49,8 @@ def confounding(comparison: Comparison, difference: Estimate | None) -> dict[str
             result["needed" + suffix] = robustness_value(size / scale)
     fit = comparison.decided_sides[0].fit if scale else None
     on_features = fit is not None and not isinstance(fit, StateFit)
-    strongest = strongest_feature(log.on_features) if on_features else None
+    name, bias = log.on_features.strongest_feature if on_features else ("", 0.0)
+    strongest = {"name": name, "strength": robustness_value(bias)} if name else None
     return result | {"strongest_feature": strongest}
 
 
@@ -69,27 +69,3 @@ def _bias_scale(comparison: Comparison) -> float:
     residual = comparison.decided_sides[0].fit.residual
     spread = np.mean(np.diff(np.array(weights), axis=0) ** 2)
     return float(np.sqrt(spread * (residual @ residual) / log.data.n_starts))
-
-
-def strongest_feature(fit: LoggedFit) -> dict[str, Any] | None:
-    """The feature that would do most harm were it the only one, and unrecorded."""
-    names = fit.feature_names
-    columns, decided = fit.columns, np.flatnonzero(fit.rows.decided)
-    decided = decided[:: len(decided) // 50_000 + 1]
-    values, targets = (
-        x[decided] - x[decided].mean(axis=0) for x in (columns.values, columns.targets)
-    )
-    explained = np.zeros((columns.feature.max() + 1, targets.shape[1]))
-    for feature in np.unique(columns.feature[columns.feature >= 0]):
-        own = values[:, columns.feature == feature]
-        cross = own.T @ targets
-        slopes = np.linalg.solve(own.T @ own + np.eye(own.shape[1]), cross)
-        explained[feature] = (slopes * cross).sum(axis=0) / (np.square(targets).sum(axis=0) + 1e-9)
-        # Many labels explain something by chance alone.
-        explained[feature] -= own.shape[1] / len(decided)
-    explained = explained.clip(0, 1 - 1e-6)
-    dose = explained[:, 2:].max(axis=1)
-    bias = np.sqrt(explained[:, 0] * dose / (1 - dose))
-    if not names or not bias.any():
-        return None
-    return {"name": names[int(bias.argmax())], "strength": robustness_value(float(bias.max()))}

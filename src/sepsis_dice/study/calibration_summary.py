@@ -36,6 +36,7 @@ def calibration_summary(repeats: pl.DataFrame) -> pl.DataFrame:
         intervals=lower.count(),
         refused=pl.mean("refused"),
         placebo_failed=pl.col("failed_checks").str.contains("placebo").mean(),
+        indication_failed=pl.col("failed_checks").str.contains("indication").mean(),
         true_difference=gain.mean(),
         bias=error.mean(),
         bias_error=error.std() / error.count().sqrt(),

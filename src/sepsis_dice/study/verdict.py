@@ -2,19 +2,19 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import cast
 
 import numpy as np
 import polars as pl
 
 from sepsis_dice.cohort.split import evaluated
-from sepsis_dice.evaluation.checks.check import Check
 from sepsis_dice.evaluation.evaluate import Evaluation
 from sepsis_dice.evaluation.settings import Settings
 from sepsis_dice.policies.definitions import CLINICIANS
 from sepsis_dice.policies.protocols import Protocols
 from sepsis_dice.policies.saved import gaps_caution, refuse_shared_patients
 from sepsis_dice.policies.tables import chances_at
+from sepsis_dice.study.chart_outcomes import change_in_chances
+from sepsis_dice.study.indication import indication_check
 from sepsis_dice.study.ledger import record_comparison
 from sepsis_dice.study.placebo import placebo_check
 from sepsis_dice.study.question import Question
@@ -38,10 +38,14 @@ def checked_comparison(
     against: np.ndarray | None = None,
     subgroups: Mapping[str, np.ndarray] | None = None,
 ) -> Result:
-    """Every verdict of the study must also pass the placebo test, where the rows allow one."""
-    placebo = placebo_check(rows, evaluation.behaviour, policy, against)
-    checks = [cast(Check, placebo)] if placebo else []
-    return evaluation.compare(policy, against, subgroups=subgroups, checks=checks)
+    """Every verdict on an extract must also pass the checks that only a whole chart allows."""
+    behaviour = evaluation.behaviour
+    change = change_in_chances(behaviour, policy, against)
+    checks = (
+        placebo_check(rows, behaviour, policy, against),
+        indication_check(rows, behaviour, change, evaluation.difference(policy, against)),
+    )
+    return evaluation.compare(policy, against, subgroups=subgroups, checks=[*filter(None, checks)])
 
 
 def answer(
