@@ -263,7 +263,7 @@ calibration:
 
 # The `validation` target.
 validation:
-  # Where the neural estimators run: cpu or cuda.
+  # Where the learning curves are trained: cpu or cuda.
   device: cpu
   # Figures 6.1 and 8.1.
   boyan_tabular:

@@ -17,7 +17,7 @@ AVERAGE_REWARD = -2.486304925
 
 def test_within_one_per_cent_of_the_fitted_model_on_another_chain():
     settings = BoyanChains(lengths=[8], long_steps=[0.35], draws=5000, episodes=500)
-    estimates = other_chains(settings, seed=1, device="cpu")
+    estimates = other_chains(settings, seed=1)
     assert len(estimates) == 6
     np.testing.assert_allclose(estimates["value"], estimates["fitted"], rtol=0.01)
 
@@ -25,7 +25,7 @@ def test_within_one_per_cent_of_the_fitted_model_on_another_chain():
 def test_average_reward_of_the_continuing_chain():
     chain = boyan_chain(12, "looping")
     data = uniform_draws(chain, boyan_policy(chain), 20_000, seed=1, one_hot=True)
-    estimates = default_estimates(data, [1.0], seed=0, device="cpu")
+    estimates = default_estimates(data, [1.0], seed=0)
     np.testing.assert_allclose(estimates["value"], [AVERAGE_REWARD] * 2, rtol=0.01)
 
 

@@ -40,11 +40,11 @@ def tables():
     made = {
         "boyan_tabular": boyan_tabular.by_length(tiny.boyan_tabular, 0),
         "boyan_sample_size": boyan_tabular.by_sample_size(tiny.boyan_tabular, 0),
-        "boyan_default_solver": boyan_default.thesis_chain(chain, *run),
-        "boyan_chains": boyan_default.other_chains(tiny.boyan_chains, *run),
+        "boyan_default_solver": boyan_default.thesis_chain(chain, 0),
+        "boyan_chains": boyan_default.other_chains(tiny.boyan_chains, 0),
         "cartpole_references": references,
-        "cartpole_default_solver": default_estimates(logged, pole.curves.gammas, *run),
-        "icu_sepsis": icu_sepsis.experiment(tiny.icu_sepsis, 100, *run),
+        "cartpole_default_solver": default_estimates(logged, pole.curves.gammas, 0),
+        "icu_sepsis": icu_sepsis.experiment(tiny.icu_sepsis, 100, 0),
     }
     for name, module in {"frozenlake": frozenlake, "taxi": taxi}.items():
         both = module.experiment(getattr(tiny, name), tiny.discounts, 0)

@@ -71,14 +71,12 @@ rule validate_boyan_default:
         ENV
     threads: 1
     resources:
-        **gpu(VALIDATION.device),
         mem_mb=scaled(1000),
         runtime=scaled(10),
     params:
         settings=plain(VALIDATION.boyan_continuous),
         seed=SETTINGS.seed,
         chains=plain(VALIDATION.boyan_chains),
-        device=VALIDATION.device,
     script:
         "../scripts/validate_boyan_default.py"
 
@@ -184,12 +182,10 @@ rule validate_cartpole_default:
         ENV
     threads: 1
     resources:
-        **gpu(VALIDATION.device),
         mem_mb=scaled(2000),
         runtime=scaled(15),
     params:
         seed=SETTINGS.seed,
-        device=VALIDATION.device,
     script:
         "../scripts/validate_cartpole_default.py"
 
@@ -206,13 +202,11 @@ rule validate_icu_sepsis:
         ENV
     threads: 1
     resources:
-        **gpu(VALIDATION.device),
         mem_mb=scaled(3000),
         runtime=scaled(10 + VALIDATION.icu_sepsis.repeats),
     params:
         settings=plain(VALIDATION.icu_sepsis),
         seed=SETTINGS.seed,
-        device=VALIDATION.device,
     script:
         "../scripts/validate_icu_sepsis.py"
 

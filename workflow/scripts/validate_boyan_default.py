@@ -5,5 +5,5 @@ from sepsis_dice.validation.settings import BoyanChains, BoyanContinuous
 with job(snakemake) as output:
     params = snakemake.params
     thesis, others = BoyanContinuous(**params.settings), BoyanChains(**params.chains)
-    thesis_chain(thesis, params.seed, params.device).write_parquet(output.thesis)
-    other_chains(others, params.seed, params.device).write_parquet(output.others)
+    thesis_chain(thesis, params.seed).write_parquet(output.thesis)
+    other_chains(others, params.seed).write_parquet(output.others)

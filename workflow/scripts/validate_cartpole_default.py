@@ -8,4 +8,4 @@ with job(snakemake) as output:
     params = snakemake.params
     data = to_transitions(pl.read_parquet(snakemake.input.episodes).drop("behavior_prob"))
     gammas = pl.read_parquet(snakemake.input.references)["gamma"].unique().sort().to_list()
-    default_estimates(data, gammas, params.seed, params.device).write_parquet(output.estimates)
+    default_estimates(data, gammas, params.seed).write_parquet(output.estimates)

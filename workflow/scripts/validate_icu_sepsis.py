@@ -5,4 +5,4 @@ from sepsis_dice.validation.settings import IcuSepsis
 with job(snakemake) as output:
     params = snakemake.params
     settings, stays = IcuSepsis(**params.settings), int(snakemake.wildcards.stays)
-    experiment(settings, stays, params.seed, params.device).write_parquet(output.estimates)
+    experiment(settings, stays, params.seed).write_parquet(output.estimates)

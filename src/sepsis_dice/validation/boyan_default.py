@@ -19,17 +19,17 @@ from sepsis_dice.validation.default_solver import default_estimates
 from sepsis_dice.validation.settings import BoyanChains, BoyanContinuous
 
 
-def thesis_chain(settings: BoyanContinuous, seed: int, device: str) -> pl.DataFrame:
+def thesis_chain(settings: BoyanContinuous, seed: int) -> pl.DataFrame:
     """On the data of the learning curves."""
     frames = []
     for continuing in (False, True):
         data, values, corrections = thesis_problem(settings, continuing, seed)
-        estimates = default_estimates(data, list(values), seed, device, corrections)
+        estimates = default_estimates(data, list(values), seed, corrections)
         frames.append(estimates.with_columns(exact=pl.col("gamma").replace_strict(values)))
     return pl.concat(frames)
 
 
-def other_chains(settings: BoyanChains, seed: int, device: str) -> pl.DataFrame:
+def other_chains(settings: BoyanChains, seed: int) -> pl.DataFrame:
     """The default solver beside `fitted`, the exact ρ of the model counted from the same data."""
     frames, gamma = [], settings.gamma
     for length, long_step in product(settings.lengths, settings.long_steps):
@@ -44,7 +44,7 @@ def other_chains(settings: BoyanChains, seed: int, device: str) -> pl.DataFrame:
             model = fit_model(with_states)
             fitted = solve("tabular-vafe", model, model.policy, Settings(gamma)).value
             frames.append(
-                default_estimates(data, [gamma], seed, device).with_columns(
+                default_estimates(data, [gamma], seed).with_columns(
                     length=length,
                     long_step=long_step,
                     form=pl.lit(form),

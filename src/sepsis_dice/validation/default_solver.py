@@ -14,16 +14,15 @@ from sepsis_dice.validation.references import as_correction, per_step
 _SCHEMA = {"estimator": pl.String, "gamma": pl.Float64, "value": pl.Float64, "failure": pl.String}
 
 
-def default_settings(gamma: float, seed: int, device: str) -> Settings:
+def default_settings(gamma: float, seed: int) -> Settings:
     """γ = 1 stands for average reward."""
-    return Settings(gamma, seed, average_reward=gamma == 1, intervals=False, device=device)
+    return Settings(gamma, seed, average_reward=gamma == 1, intervals=False)
 
 
 def default_estimates(
     data: Transitions,
     gammas: Sequence[float],
     seed: int,
-    device: str,
     corrections: Mapping[float, np.ndarray] | None = None,
 ) -> pl.DataFrame:
     """ρ by estimator and γ; it is null where the fit failed.
@@ -33,7 +32,7 @@ def default_estimates(
     rows: list[dict[str, object]] = []
     for gamma in gammas:
         names = [name for name in NEURAL if gamma < 1 or name in AVERAGE_REWARD]
-        for name, fit in fit_weights(data, names, default_settings(gamma, seed, device)).items():
+        for name, fit in fit_weights(data, names, default_settings(gamma, seed)).items():
             rows.append({"estimator": name, "gamma": gamma})
             if not isinstance(fit, Estimate):
                 rows[-1]["failure"] = fit

@@ -19,12 +19,12 @@ ON_STATES = [name for name in ESTIMATORS if name not in ON_FEATURES]
 _NUMBERS = ("value", "lower", "upper")
 
 
-def experiment(settings: IcuSepsis, stays: int, seed: int, device: str) -> pl.DataFrame:
+def experiment(settings: IcuSepsis, stays: int, seed: int) -> pl.DataFrame:
     """A row per data set and estimator. The clinicians' probabilities are not given away."""
     mdp, clinicians, centres = icu_sepsis()
     share = settings.optimal_share
     policy = share * mdp.optimal_policy(1) + (1 - share) * clinicians
-    frames, default = [], Settings(seed=seed, device=device)
+    frames, default = [], Settings(seed=seed)
     seeds = np.random.SeedSequence([seed, stays]).generate_state(settings.repeats)
     for repeat, each in enumerate(seeds):
         table = simulate(mdp, clinicians, stays, int(each)).drop("behavior_prob")

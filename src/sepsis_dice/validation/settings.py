@@ -159,7 +159,7 @@ class IcuSepsis(Section):
 
 
 class Validation(Section):
-    device: str = Field("cpu", description="Where the neural estimators run: cpu or cuda.")
+    device: str = Field("cpu", description="Where the learning curves are trained: cpu or cuda.")
     boyan_tabular: BoyanTabular = Field(BoyanTabular(), description="Figures 6.1 and 8.1.")
     boyan_continuous: BoyanContinuous = Field(
         BoyanContinuous(), description="Figures 6.2, 8.2 to 8.6 and 8.21."
