@@ -199,3 +199,11 @@ def test_outcomes_and_what_is_known_at_admission(icu):
     }.items():
         last = cohort_of(records, outcome=outcome).stays.filter("terminal")
         assert last["reward"].to_list() == survived
+
+
+def test_the_courses_of_two_steroids_add_up(icu):
+    icu.septic().order("MethylPREDNISolone Sodium Succ", 20, 53, 125, daily=3)
+    icu.order("PredniSONE", 50, 236, 40)
+    decisions = cohort_of(icu.records()).stays.select(pl.col("time") // HOUR, "dose_steroid")
+    changes = decisions.filter(pl.col("dose_steroid").diff() != 0)
+    assert changes.rows() == [(20, 1875), (50, 1875 + 160), (60, 160)]

@@ -51,7 +51,7 @@ ADMINISTRATIONS: Schema = {
     "start": pl.Int64,
     "stop": pl.Int64,  # a bolus lasts a minute at most
     "value": pl.Float64,  # the rate, for that kind of concept; else the row's whole amount
-    "drug": pl.Int64,  # any number that tells the drugs of a `count` concept apart
+    "drug": pl.Int64,  # any number that tells apart the drugs of one concept
     "every": pl.Int64,  # the prescribed time between boluses, where the source has it
 }
 

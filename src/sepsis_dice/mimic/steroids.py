@@ -47,6 +47,8 @@ def read_steroids(
         concept=pl.lit("corticosteroid", concepts),
         stop=_START + MINUTE,
         value=pl.col("stated") * unit * potency,
+        # Each drug runs a course of its own. A brand and its generic share a potency.
+        drug=(100 * potency).cast(pl.Int64),
     )
     by_route = trimmed("route").str.contains(_SYSTEMIC_ROUTE).fill_null(True)
     checks = placed("start") | {
@@ -54,7 +56,7 @@ def read_steroids(
         fates.NO_VALUE: pl.col("stated") > 0,
         fates.UNKNOWN_UNIT: pl.col("value").is_not_null(),
     }
-    used = sift(doses, checks, tally, "stay", "concept", "start", "stop", "value", "every")
+    used = sift(doses, checks, tally, "stay", "concept", "start", "stop", "value", "drug", "every")
     return Steroids(used, recorded)
 
 
