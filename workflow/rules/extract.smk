@@ -20,7 +20,7 @@ if SETTINGS.source_kind == "synthetic":
             ENV
         threads: 2
         resources:
-            mem_mb=scaled(1500),
+            mem_mb=scaled(1500 + SETTINGS.synthetic.stays // 50),
             runtime=scaled(5 + SETTINGS.synthetic.stays // 1000),
         params:
             settings=plain(SETTINGS.synthetic),

@@ -27,7 +27,7 @@ rule train_learned:
         ENV
     threads: 1
     resources:
-        mem_mb=scaled(1500, per_input_mb=40),
+        mem_mb=scaled(1500, per_input_mb=50),
         runtime=scaled(10, per_input_mb=0.1),
     params:
         settings=plain(SETTINGS.learner),

@@ -1,6 +1,6 @@
 import polars as pl
 
-from sepsis_dice.cohort.split import part
+from sepsis_dice.cohort.split import development, part
 from sepsis_dice.job import job
 from sepsis_dice.policies.learner import train_policy
 from sepsis_dice.policies.settings import Learner
@@ -8,15 +8,18 @@ from sepsis_dice.policies.tables import decision_table
 from sepsis_dice.policies.terms import action_levels
 
 with job(snakemake) as output:
-    steps, actions = map(pl.read_parquet, (snakemake.input.steps, snakemake.input.actions))
+    steps, actions = (
+        pl.scan_parquet(snakemake.input.steps),
+        pl.read_parquet(snakemake.input.actions),
+    )
     policy = train_policy(
-        steps.filter(pl.col("split") != "test"),
+        development(steps).collect(engine="streaming"),
         action_levels(actions),
         Learner(**snakemake.params.settings),
         snakemake.params.seed,
     )
     policy.save(output.policy)
     output.config.write_text(policy.rule.config(actions["label"].to_list()), encoding="utf-8")
-    test = part(steps, "test")
+    test = part(steps, "test").collect(engine="streaming")
     decision_table(test, "learned", 0, policy(test)).write_parquet(output.decisions)
     decision_table(test, "learned-rule", 0, policy.rule(test)).write_parquet(output.rule_decisions)

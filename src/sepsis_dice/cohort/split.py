@@ -84,11 +84,11 @@ def first_decisions(steps: pl.DataFrame) -> pl.DataFrame:
     return steps.filter(pl.col("step") == pl.col("step").min().over("episode"))
 
 
-def part(steps: pl.DataFrame, name: str) -> pl.DataFrame:
+def part[Steps: (pl.DataFrame, pl.LazyFrame)](steps: Steps, name: str) -> Steps:
     return steps.filter(pl.col("split") == name)
 
 
-def development(steps: pl.DataFrame) -> pl.DataFrame:
+def development[Steps: (pl.DataFrame, pl.LazyFrame)](steps: Steps) -> Steps:
     """The training and validation patients: all that a policy may learn from."""
     return steps.filter(pl.col("split") != "test")
 

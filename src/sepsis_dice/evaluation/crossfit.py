@@ -8,7 +8,6 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cache, cached_property
-from typing import TypeVar
 
 import numpy as np
 from threadpoolctl import ThreadpoolController
@@ -21,9 +20,6 @@ _MOST_REPEATS = 32
 _REPEATED_ROWS = 50_000  # Rows over all repeats: fits on many vary little with the split.
 _REPEATED_WORK = 8e9  # rows × columns² over all repeats, which keeps wide tables quick
 _LARGE_ROWS = 100_000
-
-Fitted = TypeVar("Fitted")
-Item = TypeVar("Item")
 
 
 @dataclass(frozen=True)

@@ -264,4 +264,6 @@ def _features(frame: pl.DataFrame) -> tuple[np.ndarray | None, tuple[str, ...], 
 
 def _matrix(columns: list[pl.Series]) -> np.ndarray:
     frame = pl.DataFrame({str(index): column for index, column in enumerate(columns)})
-    return frame.cast(pl.Float64).to_numpy(order="fortran", writable=True)
+    # An extract's features are single precision, and are most of the memory.
+    precision = pl.Float32 if set(frame.dtypes) == {pl.Float32} else pl.Float64
+    return frame.cast(precision).to_numpy(order="fortran", writable=True)

@@ -3,7 +3,7 @@
 import io
 import textwrap
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import matplotlib as mpl
 import numpy as np
@@ -17,7 +17,6 @@ BLUE, ORANGE, GREEN, VERMILION = "#0072B2", "#E69F00", "#009E73", "#D55E00"
 PURPLE, SKY, BLACK, GREY = "#CC79A7", "#56B4E9", "#000000", "#777777"
 PALETTE = (BLUE, ORANGE, GREEN, VERMILION, PURPLE, SKY, BLACK, GREY)
 DPI = 170
-Drawn = TypeVar("Drawn", bound=Figure)
 MARKERS = ("o", "s", "^", "D", "v", "P", "X", "*")
 
 # Name, colour and marker: an estimator looks the same in every figure.

@@ -5,7 +5,6 @@ from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TypeVar
 
 import numpy as np
 import polars as pl
@@ -18,7 +17,6 @@ from sepsis_dice.icu.windows import moment, stay_of
 
 ROWS_IN_MEMORY = 6_000_000
 _GROUPS = 128
-Item = TypeVar("Item")
 
 
 def _ahead[Item](items: Iterable[Item]) -> Iterator[Item]:

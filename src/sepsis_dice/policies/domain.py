@@ -72,13 +72,15 @@ class Domain:
 
 
 def _limits(train: pl.DataFrame, numbers: Sequence[str]) -> dict[str, list[float]]:
-    values = train.select("episode", pl.col(numbers).cast(pl.Float64).fill_nan(None))
-    lowest, highest = values.group_by("episode").min(), values.group_by("episode").max()
     limits = {}
     for name in numbers:
-        tails = lowest[name].drop_nulls().sort(), highest[name].drop_nulls().sort(descending=True)
-        if len(tails[0]) >= _TAIL:
-            middle = values[name].median()
+        values = (
+            train.select("episode", value=pl.col(name).cast(pl.Float64)).drop_nans().drop_nulls()
+        )
+        stays = values.group_by("episode").agg(low=pl.min("value"), high=pl.max("value"))
+        tails = stays["low"].sort(), stays["high"].sort(descending=True)
+        if len(stays) >= _TAIL:
+            middle = values["value"].median()
             limits[name] = [
                 tail[0] + _MARGIN * (tail[0] - middle) + _LEADS * (tail[0] - tail[_TAIL - 1])
                 for tail in tails

@@ -47,7 +47,7 @@ def gather_evidence(
     # The second step counts in full. It takes back whatever the value wrongly reads into the
     # last dose, or into signs that the drug moves for a while.
     course = move + stays * np.roll(_ahead(move, stays, step, _TRACE), -1)
-    known = np.column_stack([np.ones_like(value), log_odds, inputs]).astype(np.float32)
+    known = np.hstack([np.column_stack([np.ones_like(value), log_odds]), inputs], dtype=np.float32)
     move, course = stake * _unforeseen(np.array([move, course]), known, stays)
     ending = advantage - move
     # Later advantages have lost what their own history foretells, which may be this dose's doing.

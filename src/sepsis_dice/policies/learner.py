@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import replace
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -29,8 +29,6 @@ _ROOM = 1.4  # how far inside the verdict's limits a policy must stay, for other
 _SEARCHED_ROWS = 4000
 _NEVER = 2.0  # a confidence that nothing reaches
 
-T = TypeVar("T")
-
 
 @threadpool_limits.wrap(1)  # sums in another order would send the sampler down another path
 def train_policy(
@@ -46,16 +44,16 @@ def train_policy(
     levels = np.arange(levels)[:, None] if isinstance(levels, int) else levels
     features = chosen_features(settings.features, rows.columns)
     inputs = Inputs.fit(rows, features, levels)
-    seen = inputs(rows)
     # Confounding is taken out with every feature, whichever the policy may go by.
     evaluation = Evaluation(rows, len(levels), Settings(seed=seed))
-    evidence = gather_evidence(
-        rows, seen, evaluation.behaviour, evaluation.value, evaluation.advantage
-    )
-    effects = Effects.fit(evidence, levels, inputs.prior, seed)
+    fitted = evaluation.behaviour, evaluation.value, evaluation.advantage
+    seen = inputs(rows)
+    evidence = gather_evidence(rows, seen, *fitted)
+    effects, habits = Effects.fit(evidence, levels, inputs.prior, seed), Habits.fit(evidence)
+    del evidence  # as large as the table
     # Twice the chance below which the evaluation takes a dose to be missing from the records.
     rarest = min(2 / np.sqrt(len(rows)), 0.1)
-    boldest = Chooser(effects, Habits.fit(evidence), settings.confidence, rarest, _LEAST_PRICE)
+    boldest = Chooser(effects, habits, settings.confidence, rarest, _LEAST_PRICE)
     sample = np.random.default_rng(seed).permutation(len(rows))[:_SEARCHED_ROWS]
     used = [name for name in features if name in inputs.sources]
     searched = rows[sample].with_columns(patient="patient" if "patient" in rows else "episode")

@@ -64,16 +64,16 @@ def other_split(
 def _train(
     names: Sequence[str], steps: pl.DataFrame, actions: pl.DataFrame, training: Training, seed: int
 ) -> Iterator[tuple[str, Policy]]:
-    """The thesis' policies are imported when they are needed, as they load PyTorch."""
-    train, validation, n_actions = part(steps, "train"), part(steps, "validation"), len(actions)
+    n_actions = len(actions)
     if any(name.startswith("learned") for name in names):
         learned = train_policy(development(steps), action_levels(actions), training.learner, seed)
         yield from {"learned": learned, "learned-rule": learned.rule}.items()
     if "actor-critic" in names:
+        train, validation = part(steps, "train"), part(steps, "validation")
         actor = train_actor_critic(train, validation, n_actions, training.actor_critic, seed)
         yield "actor-critic", actor
     if any(name.startswith("ppo") for name in names):
-        yield from _train_ppo(train, n_actions, training, seed)
+        yield from _train_ppo(part(steps, "train"), n_actions, training, seed)
 
 
 def _train_ppo(

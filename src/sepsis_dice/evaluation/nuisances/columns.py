@@ -57,7 +57,7 @@ def choose_columns(features: np.ndarray, labelled: np.ndarray, pilot: list[Fold]
     numeric = np.flatnonzero(varies & ~labelled)
     levels = np.empty((len(rows), len(numeric)), np.float32, order="F")
     for place, column in enumerate(
-        for_each(lambda i: normal_scores(features[:, i]), numeric.tolist())
+        for_each(lambda i: normal_scores(features[:, i].astype(float)), numeric.tolist())
     ):
         levels[:, place] = column
     blocks.add(np.ones((len(rows), 1), np.float32), FREE, -1)
@@ -79,7 +79,8 @@ def choose_columns(features: np.ndarray, labelled: np.ndarray, pilot: list[Fold]
     del values
 
     for index in numeric:
-        if (flags := derived.telling_codes(features[:, index], rows, unexplained)) is not None:
+        flags = derived.telling_codes(features[:, index].astype(float), rows, unexplained)
+        if flags is not None:
             blocks.add(
                 flags, TREATMENT if follows[1 + numeric.searchsorted(index)] else LABEL, index
             )

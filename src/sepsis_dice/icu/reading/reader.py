@@ -4,7 +4,7 @@ from collections import Counter, deque
 from collections.abc import Callable, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing
-from typing import Self, TypeVar
+from typing import Self
 
 import polars as pl
 import pyarrow as pa
@@ -13,7 +13,6 @@ from tqdm import tqdm
 from sepsis_dice.icu.reading.csv_rows import Layout, RowFault, read_header, split_rows, typed
 from sepsis_dice.icu.reading.download import File
 
-Result = TypeVar("Result")
 _WAITING_BATCHES = 3
 
 
@@ -44,7 +43,7 @@ class Reader:
         """What `keep` makes of a file's batches, in memory. An absent file has no rows."""
         return pl.concat([keep(self._layouts[name].empty()), *self.stream(name, keep, only)])
 
-    def stream(
+    def stream[Result](
         self,
         name: str,
         use: Callable[[pl.DataFrame], Result],
