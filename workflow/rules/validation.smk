@@ -71,7 +71,7 @@ rule validate_boyan_default:
         ENV
     threads: 1
     resources:
-        mem_mb=scaled(1000),
+        mem_mb=scaled(3500),
         runtime=scaled(10),
     params:
         settings=plain(VALIDATION.boyan_continuous),
@@ -92,7 +92,7 @@ rule validate_frozenlake:
         ENV
     threads: 1
     resources:
-        mem_mb=scaled(800),
+        mem_mb=scaled(1500),
         runtime=scaled(10),
     params:
         settings=plain(VALIDATION.frozenlake),
@@ -134,7 +134,7 @@ rule collect_cartpole:
         ENV
     threads: 1
     resources:
-        mem_mb=scaled(800),
+        mem_mb=scaled(1500),
         runtime=scaled(10),
     params:
         settings=plain(VALIDATION.cartpole.data),
@@ -202,7 +202,7 @@ rule validate_icu_sepsis:
         ENV
     threads: 1
     resources:
-        mem_mb=scaled(3000),
+        mem_mb=scaled(6000),
         runtime=scaled(10 + VALIDATION.icu_sepsis.repeats),
     params:
         settings=plain(VALIDATION.icu_sepsis),
