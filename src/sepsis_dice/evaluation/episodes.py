@@ -254,7 +254,9 @@ def _features(frame: pl.DataFrame) -> tuple[np.ndarray | None, tuple[str, ...], 
     check_limit("The table", width * frame.height, "feature values", MAX_CELLS)
     if not names:
         return None, (), ()
-    features = _matrix(columns)
+    # An extract's features are single precision, and are most of the memory.
+    is_single = all(column.dtype == pl.Float32 for column in columns)
+    features = _matrix(columns, pl.Float32 if is_single else pl.Float64)
     largest = np.fmax(np.fmax.reduce(features), -np.fmin.reduce(features))
     for index in np.flatnonzero(largest > FLOAT32_MAX).tolist():
         huge = np.abs(features[:, index]) > FLOAT32_MAX
@@ -262,8 +264,6 @@ def _features(frame: pl.DataFrame) -> tuple[np.ndarray | None, tuple[str, ...], 
     return features, tuple(names), tuple(labelled)
 
 
-def _matrix(columns: list[pl.Series]) -> np.ndarray:
+def _matrix(columns: list[pl.Series], precision: type[pl.DataType] = pl.Float64) -> np.ndarray:
     frame = pl.DataFrame({str(index): column for index, column in enumerate(columns)})
-    # An extract's features are single precision, and are most of the memory.
-    precision = pl.Float32 if set(frame.dtypes) == {pl.Float32} else pl.Float64
     return frame.cast(precision).to_numpy(order="fortran", writable=True)
