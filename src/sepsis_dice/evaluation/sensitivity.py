@@ -5,8 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from sepsis_dice.evaluation.comparison import Comparison
+from sepsis_dice.evaluation.comparison import Comparison, Side
 from sepsis_dice.evaluation.inference import Estimate, FitError
+from sepsis_dice.evaluation.settings import TABULAR
 from sepsis_dice.evaluation.states.fit import StateFit
 
 
@@ -60,12 +61,17 @@ def _bias_scale(comparison: Comparison) -> float:
     on a stay's outcome, and at each decision on its treatment."""
     log = comparison.policy.log
     try:
-        weights = [
-            side.fit.doubly_robust.weights if side.fits else log.settings.gamma**log.data.step
-            for side in (comparison.policy, comparison.against)
-        ]
+        weights = [_weights(side) for side in (comparison.policy, comparison.against)]
     except FitError:
         return 0.0
     residual = comparison.decided_sides[0].fit.residual
     spread = np.mean(np.diff(np.array(weights), axis=0) ** 2)
     return float(np.sqrt(spread * (residual @ residual) / log.data.n_starts))
+
+
+def _weights(side: Side) -> np.ndarray | None:
+    if side.fits is None:
+        return side.log.settings.gamma**side.log.data.step
+    # A tabular estimate's own weights spare it the cross-fitting, which takes longer than it does.
+    own = side.estimate.weights if side.estimate and side.name in TABULAR else None
+    return side.fit.doubly_robust.weights if own is None else own
