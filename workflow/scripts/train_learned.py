@@ -8,10 +8,8 @@ from sepsis_dice.policies.tables import decision_table
 from sepsis_dice.policies.terms import action_levels
 
 with job(snakemake) as output:
-    steps, actions = (
-        pl.scan_parquet(snakemake.input.steps),
-        pl.read_parquet(snakemake.input.actions),
-    )
+    steps = pl.scan_parquet(snakemake.input.steps)
+    actions = pl.read_parquet(snakemake.input.actions)
     policy = train_policy(
         development(steps).collect(engine="streaming"),
         action_levels(actions),

@@ -38,11 +38,16 @@ def change_in_chances(
     return moved if against is None else moved - np.nan_to_num(against - behaviour)
 
 
+def actions_taken(rows: pl.DataFrame, n_actions: int) -> np.ndarray:
+    """A (rows, actions) mask. A cut-off row has none."""
+    return rows["action"].cast(float).to_numpy()[:, None] == np.arange(n_actions)
+
+
 def gain_on(
     outcome: np.ndarray, rows: pl.DataFrame, behaviour: np.ndarray, change: np.ndarray
 ) -> Gain:
     """Doubly robust, summed over a stay's decisions. `outcome` is what the state leaves over."""
-    taken = rows["action"].cast(float).to_numpy()[:, None] == np.arange(behaviour.shape[1])
+    taken = actions_taken(rows, behaviour.shape[1])
     contrast = (taken - behaviour) / np.maximum(behaviour, _LEAST_CHANCE)
     terms = (change * contrast).sum(axis=1) * outcome * taken.any(axis=1)
     patient = rows["patient"].rank("dense").to_numpy() - 1

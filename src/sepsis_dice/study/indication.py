@@ -14,6 +14,7 @@ from sepsis_dice.evaluation.inference import Estimate
 from sepsis_dice.icu.events import HOUR
 from sepsis_dice.icu.feature_sets import PLACEBO_SIGNALS
 from sepsis_dice.study.chart_outcomes import (
+    actions_taken,
     gain_on,
     slopes_of_survival,
     standardised,
@@ -57,7 +58,7 @@ def indication_check(
 
 def _towards_the_healthier(prognosis: np.ndarray, rows: pl.DataFrame, change: np.ndarray) -> float:
     """Positive if the change favours actions whose recipients have the better prognosis."""
-    taken = rows["action"].cast(float).to_numpy()[:, None] == np.arange(change.shape[1])
+    taken = actions_taken(rows, change.shape[1])
     of_recipients = (prognosis - prognosis.mean()) @ taken / taken.sum(axis=0).clip(min=1)
     return float(change.sum(axis=0) @ of_recipients)
 

@@ -31,12 +31,12 @@ def fit_inputs(columns: Columns, blocks: Sequence[Moments], fold: Fold) -> Input
     single = (single - single.mean(axis=0)) / single.std(axis=0).clip(min=0.25)
     is_trend = columns.group[columns.prominent] == TREND
     prominent, trends = single[:, ~is_trend], single[:, is_trend]
-    plain = steps[:, :1], prominent[:, :1], components, prominent[:, 1:], steps[:, 1:]
     parts = [
         (outcome, True, False),
         (dose[:, :1], False, TREND in columns.group),
         (ending, True, False),
-        *((part, False, False) for part in plain),
+        (np.hstack([steps[:, :1], prominent[:, :1], components]), False, False),
+        (np.hstack([prominent[:, 1:], steps[:, 1:]]), False, False),
         (dose[:, 1:], False, TREND in columns.group),
         (record, True, False),
         (trend, True, True),
@@ -78,5 +78,5 @@ def _scores(columns: Columns, blocks: Sequence[Moments], fold: Fold) -> list[np.
 def _step_inputs(rows: Rows) -> np.ndarray:
     """The step, its logarithm, and whether it is the first or the last that any stay reaches."""
     step = rows.horizon
-    columns: list[np.ndarray] = [step, np.log1p(step), rows.step == 0, step == rows.step.max()]
-    return standardised(np.column_stack(columns)).clip(-4, 4)
+    flags = [rows.step == 0, step == rows.step.max()]
+    return standardised(np.column_stack([step, np.log1p(step), *flags])).clip(-4, 4)
