@@ -35,8 +35,8 @@ def doubly_robust(record: Predictions) -> tuple[Estimate, np.ndarray]:
             if abs((visits - markov) @ leaving) > _MASS_TOLERANCE * (markov @ leaving):
                 break
             options[trace] = visits
-    trace, lean = _choose_trace(record, options) if len(options) > 1 else (0.0, 0.0)
-    estimate = weighted_residuals(record, options[trace], options[trace] * record.ratio)
+    trace, lean, forgets = _choose_trace(record, options) if len(options) > 1 else (0.0, 0.0, False)
+    estimate = weighted_residuals(record, options[trace], options[trace] * record.ratio, forgets)
     bias = _fitting_error(record, options[trace] * record.ratio)
     return replace(estimate, bias=bias, lean=lean, diagnostics={"trace": trace}), options[trace]
 
@@ -64,11 +64,14 @@ def traced_visits(record: Predictions, trace: float) -> np.ndarray:
     return visits
 
 
-def _choose_trace(record: Predictions, options: dict[float, np.ndarray]) -> tuple[float, float]:
+def _choose_trace(
+    record: Predictions, options: dict[float, np.ndarray]
+) -> tuple[float, float, bool]:
     """By the weights' spread, not the sample's variance, which would favour lucky outcomes.
 
     Near the point where the longer takes over, the interval leans towards the one not taken, so
-    that it moves smoothly from one to the other. Gives the trace and that lean.
+    that it moves smoothly from one to the other. Gives the trace, that lean, and whether
+    the state was found to forget.
     """
     ends = record.data.terminal.astype(int)
     noise = (np.bincount(ends, record.residual**2) / np.bincount(ends).clip(min=1))[ends]
@@ -84,12 +87,12 @@ def _choose_trace(record: Predictions, options: dict[float, np.ndarray]) -> tupl
     missed = _forgotten(record, testing)
     share = max(1 - 2 * abs(abs(missed) / _DISAGREES - 1), 0)
     short, long = (
-        weighted_residuals(record, options[trace], options[trace] * record.ratio).value
-        for trace in (cheap, affordable)
+        weighted_residuals(record, options[trace], options[trace] * record.ratio, forgets).value
+        for trace, forgets in ((cheap, False), (affordable, True))
     )
     if abs(missed) > _DISAGREES:
-        return affordable, share * (short - long)
-    return cheap, share * (long - short) * ((long - short) * missed > 0)
+        return affordable, share * (short - long), True
+    return cheap, share * (long - short) * ((long - short) * missed > 0), False
 
 
 def _forgotten(record: Predictions, trace: float) -> float:
@@ -104,11 +107,14 @@ def _forgotten(record: Predictions, trace: float) -> float:
     return z_score(np.bincount(data.units[0], departed * record.residual))
 
 
-def weighted_residuals(record: Predictions, visits: np.ndarray, weights: np.ndarray) -> Estimate:
+def weighted_residuals(
+    record: Predictions, visits: np.ndarray, weights: np.ndarray, forgets: bool = False
+) -> Estimate:
     """`visits` is W, and `weights` is W·ρ."""
     data = record.data
-    # Q takes over what this cuts, at less cost than a few heavy rows. Support is judged uncut.
-    most = max(_LEAST_CAP, np.sqrt(len(data)) / 6)
+    # Q takes over what this cuts, at less cost than a few heavy rows, unless its state forgets.
+    # Support is judged uncut.
+    most = max(_LEAST_CAP, np.sqrt(len(data)) / (1 if forgets else 6))
     earned = weights.clip(max=most) * record.residual + visits.clip(max=most) * record.drift
     start = record.value[data.start_row]
     estimate = lagrangian(data, Critic(start, earned), np.ones(len(data)))

@@ -11,7 +11,7 @@ from sepsis_dice.evaluation.nuisances.inputs import LEADING
 
 _PRODUCT_SCALE = 0.3  # Under one penalty, products are shrunk harder than the inputs.
 _CHANCE = 3.0
-_FULL_AT = 0.05  # the reversal beyond chance at which a reading is replaced wholly
+_FULL_AT = 0.05  # the reversal beyond chance at which the readings are replaced wholly
 
 
 @dataclass(frozen=True)
@@ -46,9 +46,11 @@ class State:
         error = forecast_error(np.append(present, np.ones(doses.shape[1] + 1, bool)))
         reversal = -np.einsum("ij,ij->j", error[twice], error[twice - 1])
         reversal /= np.einsum("ij,ij->j", error[twice], error[twice]) + 1e-3 * len(later)
-        share = np.clip((reversal - _CHANCE / np.sqrt(len(twice) + 1)) / _FULL_AT, 0, 1)
-        error = forecast_error(np.ones(len(gram), bool))
-        return cls(inputs, inputs - share.astype(np.float32) * error if share.any() else inputs)
+        share = min(float(reversal.max() - _CHANCE / np.sqrt(len(twice) + 1)) / _FULL_AT, 1.0)
+        if share <= 0:
+            return cls(inputs, inputs)
+        # Inputs mix the readings, so any that was spared would let the noise back in.
+        return cls(inputs, inputs - share * forecast_error(np.ones(len(gram), bool)))
 
 
 def expand(inputs: np.ndarray, *further: np.ndarray) -> np.ndarray:

@@ -26,6 +26,7 @@ _PARAMETERS: dict[str, Any] = {
 }
 _MOST_ROUNDS, _PATIENCE = 60, 4
 _MORE_ROUNDS = 1.5
+_LEAF_ROUNDS = 16
 _MOST_COLUMNS = 16
 _LEAST_GAIN = 3.0  # of held-out log-likelihood; less is within what early stopping finds in noise
 
@@ -49,6 +50,13 @@ class Trees:
         booster = lightgbm.train(_PARAMETERS | {"objective": self.objective}, data, self.rounds)
         held = values[np.ix_(fold.held_out, self.columns)]
         return np.asarray(booster.predict(held, raw_score=True, num_threads=1))
+
+
+def leaves(values: np.ndarray, target: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """(all rows, trees): the leaf in each of a few tiny trees, boosted on these `rows`."""
+    parameters = _PARAMETERS | {"objective": "regression", "num_leaves": 3, "learning_rate": 0.5}
+    booster = lightgbm.train(parameters, lightgbm.Dataset(values[rows], target[rows]), _LEAF_ROUNDS)
+    return np.reshape(booster.predict(values, pred_leaf=True, num_threads=1), (len(values), -1))
 
 
 class Pilot:

@@ -12,8 +12,9 @@ from numpy.typing import ArrayLike
 from sepsis_dice.evaluation.crossfit import Fold, for_each
 from sepsis_dice.evaluation.history import Rows
 from sepsis_dice.evaluation.nuisances import derived
+from sepsis_dice.evaluation.nuisances.regions import telling_regions
 from sepsis_dice.evaluation.nuisances.ridge import FREE, Moments, choose_penalty, pooled
-from sepsis_dice.evaluation.nuisances.scaling import normal_scores, standardised
+from sepsis_dice.evaluation.nuisances.scaling import in_one_unit, normal_scores, standardised
 
 LEVEL, LABEL, DERIVED, TREND, TREATMENT = range(5)
 OUTCOMES, DOSES = slice(0, 2), slice(2, None)  # among the targets
@@ -21,6 +22,7 @@ _MOST_AXES = 3
 _MOST_COMPONENTS = 16
 _MOST_PROMINENT = 8
 _MULTIPLIED = 6  # the levels most tied to a target, whose products are candidates
+_CUT = 16  # and those whose thresholds are
 _MOST_SPLITTABLE = 100
 _SAMPLE_ROWS = 30_000
 _FOLLOWS_TREATMENT = 0.35  # a correlation that no patient's body reaches, but bookkeeping does
@@ -54,12 +56,7 @@ def choose_columns(features: np.ndarray, labelled: np.ndarray, pilot: list[Fold]
     gaps = np.isnan(features)
     varies = np.fmin.reduce(features) < np.fmax.reduce(features)
     varies |= gaps.any(axis=0) & ~gaps.all(axis=0)
-    numeric = np.flatnonzero(varies & ~labelled)
-    levels = np.empty((len(rows), len(numeric)), np.float32, order="F")
-    for place, column in enumerate(
-        for_each(lambda i: normal_scores(features[:, i].astype(float)), numeric.tolist())
-    ):
-        levels[:, place] = column
+    levels, numeric = _levels(features, np.flatnonzero(varies & ~labelled))
     blocks.add(np.ones((len(rows), 1), np.float32), FREE, -1)
     blocks.add(np.where(np.isnan(levels), 0, levels), LEVEL, numeric)
     for index in np.flatnonzero(varies & labelled):
@@ -74,11 +71,13 @@ def choose_columns(features: np.ndarray, labelled: np.ndarray, pilot: list[Fold]
     own = slice(1, 1 + len(numeric))
     components, independent = _components(values[:, own], ~follows[own])
     ties = np.abs(targets.T @ values[:, own]).max(axis=0) * ~follows[own]
-    products = derived.telling_products(values[:, 1 + np.argsort(-ties)[:_MULTIPLIED]], unexplained)
-    blocks.add(standardised(products), DERIVED, -1)
+    leading = values[:, 1 + np.argsort(-ties)[: min(_CUT, np.count_nonzero(ties))]]
+    regions = telling_regions(leading, residuals[:, DOSES], rows)
+    products = derived.telling_products(leading[:, :_MULTIPLIED], unexplained)
+    blocks.add(standardised(np.hstack([regions, products])), DERIVED, -1)
     del values
 
-    for index in numeric:
+    for index in np.unique(numeric):
         flags = derived.telling_codes(features[:, index].astype(float), rows, unexplained)
         if flags is not None:
             blocks.add(
@@ -104,6 +103,20 @@ def choose_columns(features: np.ndarray, labelled: np.ndarray, pilot: list[Fold]
     return Columns(
         values, group, feature, prominent, splittable, components, axes, targets, penalties, moments
     )
+
+
+def _levels(features: np.ndarray, numeric: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """(rows, levels), and the feature behind each. One that may mix two units gives two."""
+
+    def scores(index: int) -> list[np.ndarray]:
+        column = features[:, index].astype(float)
+        level = normal_scores(column)
+        mended = in_one_unit(np.where(np.isnan(level), np.nan, column))
+        return [level] if mended is None else [level, mended]
+
+    found = list(for_each(scores, numeric.tolist()))
+    levels = np.array([level for each in found for level in each], np.float32)
+    return levels.reshape(-1, len(features)).T, numeric.repeat([len(each) for each in found])
 
 
 class _Blocks:

@@ -6,6 +6,8 @@ from scipy.special import ndtri
 _SAMPLE_ROWS = 5_000
 _KNOTS = 64
 _MOST_SENTINELS = 3  # at each end, such as -999, -888 and -777
+_UNITS_APART = 5.0  # standard deviations of the logarithm; one even spread can be cut at 3.5
+_FEWEST_OF_A_UNIT = 5  # distinct values
 
 
 def normal_scores(column: np.ndarray) -> np.ndarray:
@@ -28,6 +30,29 @@ def normal_scores(column: np.ndarray) -> np.ndarray:
     seen = np.interp(sample, knots, heights)
     heights = (heights - seen.mean()) / (seen.std() if len(knots) > 1 else 1)
     return np.interp(column, knots, heights, left=np.nan, right=np.nan).astype(np.float32)
+
+
+def in_one_unit(column: np.ndarray) -> np.ndarray | None:
+    """Normal scores within each of two far-apart ranges, such as percentages and fractions, or
+    Fahrenheit and Celsius. None if the values form no such two."""
+    known = column[column > 0]
+    logs = np.log(np.sort(known[:: len(known) // _SAMPLE_ROWS + 1]))
+    if len(logs) < 2 * _FEWEST_OF_A_UNIT:
+        return None
+    # Otsu's threshold: the cut that leaves the least variance within the two parts.
+    below = np.arange(1, len(logs))
+    pairs = below * below[::-1]
+    apart = -np.cumsum(logs - logs.mean())[:-1] * len(logs) / pairs
+    between = apart**2 * pairs / len(logs) ** 2
+    cut = int(between.argmax())
+    if apart[cut] ** 2 <= _UNITS_APART**2 * (logs.var() - between[cut]):
+        return None
+    if min(len(np.unique(part)) for part in np.split(logs, [cut + 1])) < _FEWEST_OF_A_UNIT:
+        return None
+    larger = column > np.exp(logs[cut : cut + 2].mean())
+    scores = np.empty(len(column), np.float32)
+    scores[larger], scores[~larger] = normal_scores(column[larger]), normal_scores(column[~larger])
+    return scores
 
 
 def _plausible_range(ordered: np.ndarray) -> tuple[float, float]:

@@ -1,0 +1,39 @@
+"""Regions in which the dose jumps, as where a protocol says "over 65 and lactate above 2".
+
+Boosted trees blur such an edge, and what they leave of it confounds. As a column of its own, a
+region is adjusted for in full by the propensities, the values and the weights alike. The leaves of
+trees are the candidates, as in RuleFit (Friedman and Popescu, 2008).
+"""
+
+import numpy as np
+
+from sepsis_dice.evaluation.history import Rows
+from sepsis_dice.evaluation.nuisances.boosting import leaves
+
+_SEARCHED = 5.5  # standard errors: more than a search over all thresholds finds in noise
+_MOST_REGIONS = 4
+_SAMPLE_ROWS = 30_000
+
+
+def telling_regions(levels: np.ndarray, doses: np.ndarray, rows: Rows) -> np.ndarray:
+    """(rows, regions) flags. `doses` are (rows, axes) residuals; outcomes play no part."""
+    sample = np.flatnonzero(rows.decided)
+    sample = sample[:: len(sample) // _SAMPLE_ROWS + 1]
+    if not levels.shape[1]:
+        return levels
+    grown = np.hstack([leaves(levels, dose, sample).astype(np.int8) for dose in doses.T])
+    candidates = np.hstack([grown == leaf for leaf in range(grown.max() + 1)])
+    # Forward selection, by what each adds to the levels and to those chosen before it.
+    smooth = np.column_stack([np.ones(len(sample)), levels[sample], levels[sample] ** 2])
+    both = np.hstack([candidates[sample], doses[sample]], dtype=float)
+    both -= smooth @ np.linalg.lstsq(smooth, both)[0]
+    novel, left = np.split(both, [candidates.shape[1]], axis=1)
+    chosen: list[int] = []
+    while len(chosen) < _MOST_REGIONS:
+        size = np.abs(novel.T @ left) / np.sqrt((novel**2).T @ left**2 + 1)
+        if size.max() < _SEARCHED:
+            break
+        chosen.append(int(size.max(axis=1).argmax()))
+        taken = novel[:, chosen[-1]] / np.linalg.norm(novel[:, chosen[-1]])
+        both -= np.outer(taken, taken @ both)
+    return candidates[:, chosen].astype(np.float32)
