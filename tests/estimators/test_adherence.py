@@ -5,8 +5,7 @@ import polars as pl
 import pytest
 
 from sepsis_dice import evaluate
-from sepsis_dice.evaluation.estimators import doubly_robust
-from sepsis_dice.evaluation.nuisances import adherence
+from sepsis_dice.evaluation.estimators import adherence, doubly_robust
 
 STEPS, EFFECT = 4, 0.05
 
@@ -32,9 +31,10 @@ def lagging_chart(stays):
     )
 
 
-def test_weights_for_earlier_adherence_recover_the_gain_without_a_trace(monkeypatch):
+def test_earlier_adherence_recovers_the_gain_without_a_trace(monkeypatch):
     table, gain = lagging_chart(20_000), STEPS * 0.2 * EFFECT
     monkeypatch.setattr(doubly_robust, "_TRACES", ())
     assert evaluate(table)["difference"]["value"] == pytest.approx(gain, rel=0.2)
-    monkeypatch.setattr(adherence, "_FORGOTTEN", 1e-9)
+    monkeypatch.setattr(adherence, "_MISSED", 0)
+    monkeypatch.setattr(adherence, "_MISSED_SHARE", 0)
     assert evaluate(table)["difference"]["value"] < 0.5 * gain

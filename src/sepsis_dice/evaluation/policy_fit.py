@@ -10,14 +10,13 @@ from sepsis_dice.evaluation.estimators.doubly_robust import doubly_robust
 from sepsis_dice.evaluation.history import Rows
 from sepsis_dice.evaluation.inference import Estimate, FitError, return_range
 from sepsis_dice.evaluation.logged_fit import LoggedFit
-from sepsis_dice.evaluation.nuisances.adherence import adherence, affordable_share
 from sepsis_dice.evaluation.nuisances.basis import Basis
 from sepsis_dice.evaluation.nuisances.inputs import LEADING
 from sepsis_dice.evaluation.nuisances.scaling import standardised
 from sepsis_dice.evaluation.nuisances.support import Support, deferred_share, find_support
 from sepsis_dice.evaluation.nuisances.values import instrumented_ridge
 from sepsis_dice.evaluation.nuisances.weights import FlowEquation, balance
-from sepsis_dice.evaluation.predictions import Doses, Predictions
+from sepsis_dice.evaluation.predictions import Adherence, Doses, Predictions
 from sepsis_dice.evaluation.transitions import Transitions
 
 # Standard deviations, in those of the return, of how far the policy's V lies from the logged
@@ -42,9 +41,6 @@ class PolicyFit:
         drift = self.logged.drift
         residual = rows.td_error(value) - drift - held_out["effect"]
         state_ratio = held_out["state_ratio"]
-        if "adherent_ratio" in held_out:
-            correction = (held_out["adherent_ratio"] - state_ratio) * ~rows.is_start
-            state_ratio += correction * self._share_of(correction * support.ratio, residual)
         if self.logged.has_past:  # Every policy meets the same first rows.
             state_ratio[rows.is_start] = 1 / self.logged.follow_up[rows.is_start]
         return Predictions(
@@ -56,12 +52,8 @@ class PolicyFit:
             ratio=support.ratio[data.row],
             state_ratio=state_ratio[data.row],
             moments=self.basis(0).values.shape[1],
+            adherence=self._adherence() if rows.step.any() else None,
         )
-
-    def _share_of(self, weights: np.ndarray, residual: np.ndarray) -> float:
-        """By the weights' spread, since the sample's variance would favour lucky outcomes."""
-        row, size = self.data.row, self.data.n_starts * self.logged.return_scale
-        return affordable_share(weights[row] @ weights[row] * residual[row].var() / size**2)
 
     @property
     def ratio(self) -> np.ndarray:
@@ -163,13 +155,16 @@ class PolicyFit:
         against_log = (taken - self.logged.behaviour @ axes) * decides
         return against_policy.astype(np.float32), against_log.astype(np.float32)
 
-    @cached_property
-    def _adherence(self) -> np.ndarray:
-        return adherence(self.rows, self.support.policy, self.logged.behaviour)
+    def _adherence(self) -> Adherence:
+        row, policy, behaviour = self.data.row, self.support.policy, self.logged.behaviour
+        moved = policy - behaviour
+        usual, wanted = (np.einsum("ra,ra->r", moved, each)[row] for each in (behaviour, policy))
+        logged = moved[row, self.data.action]
+        return Adherence(logged - usual, wanted - usual, self.logged.return_scale)
 
-    def basis(self, number: int, *further: np.ndarray) -> Basis:
+    def basis(self, number: int) -> Basis:
         state, choice = self.logged.fitted[number][0], self.choice
-        return Basis.of(state, choice, 0.3 * choice[:, :1] * state.denoised[:, :4], *further)
+        return Basis.of(state, choice, 0.3 * choice[:, :1] * state.denoised[:, :4])
 
     def by_state(self, number: int, contrast: np.ndarray) -> np.ndarray:
         """An action's effect may differ with the leading inputs and with the policy's choice."""
@@ -180,25 +175,20 @@ class PolicyFit:
         )
 
     def _predict(self, number: int) -> dict[str, np.ndarray]:
-        logged, rows, basis = self.logged, self.rows, self.basis(number, self._adherence)
+        logged, rows, basis = self.logged, self.rows, self.basis(number)
         fold, scale = logged.folds[number], logged.return_scale
         training, held = fold.training, fold.held_out
         average_reward, discount = logged.settings.average_reward, self.discount
         ratio = self.support.ratio[training]
-        adherent = FlowEquation(
+        equation = FlowEquation(
             basis.instruments[training],
             basis.flow(fold, average_reward),
             (ratio * discount[training]).astype(np.float32),
             basis.inflow(fold, np.ones(len(rows)), average_reward),
         )
-        plain, departure = adherent.without_last(), (ratio - 1) * discount[training]
-        theta, unseen = balance(plain, departure, plain.start()), basis.instruments[held]
-        ratios = {"state_ratio": discount[held] * plain.predict(theta, unseen[:, :-1])}
-        if self._adherence.any():
-            theta = balance(adherent, departure, np.append(theta, 0))
-            ratios["adherent_ratio"] = discount[held] * adherent.predict(theta, unseen)
+        theta = balance(equation, departure=(ratio - 1) * discount[training])
 
-        flow, instruments = plain.flow, plain.instruments
+        flow, instruments = equation.flow, equation.instruments
         effects, surprises = (self.by_state(number, each) for each in self.contrasts)
         value = logged.fitted[number][1]
         prior = np.repeat(
@@ -210,8 +200,9 @@ class PolicyFit:
             rows.td_error(value)[training] / scale,
             prior,
         )
-        return ratios | {
-            "value": value[held] + basis.values[held, :-1] @ slopes[: flow.shape[1]],
+        return {
+            "state_ratio": discount[held] * equation.predict(theta, basis.instruments[held]),
+            "value": value[held] + basis.values[held] @ slopes[: flow.shape[1]],
             "effect": effects[held] @ slopes[flow.shape[1] :],
         }
 

@@ -25,6 +25,19 @@ class Predictions:
     """ω: the policy's discounted visits to s, over the log's."""
     moments: int = 0
     """How many equations ω and V were fitted to."""
+    adherence: Adherence | None = None
+
+
+@dataclass(frozen=True)
+class Adherence:
+    """π − b at an action, less its mean under b: how far that action is the policy's."""
+
+    logged: np.ndarray
+    """At each transition's own action."""
+    wanted: np.ndarray
+    """Its mean under the policy."""
+    return_scale: float
+    """The standard deviation of a return, against which a correction's noise is judged."""
 
 
 @dataclass(frozen=True)

@@ -160,6 +160,11 @@ class Transitions:
             start_row=np.arange(self.n_starts) + 2 * len(self),
         )
 
+    def noise(self, residual: np.ndarray) -> np.ndarray:
+        """Each transition's variance: the residuals' mean square over endings, or over the rest."""
+        ends = self.terminal.astype(int)
+        return (np.bincount(ends, residual**2) / np.bincount(ends).clip(min=1))[ends]
+
     def continuation(self, gamma: float) -> np.ndarray:
         """γ·c: the discount that each transition passes on to its successor."""
         return gamma * ~self.terminal

@@ -11,6 +11,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from sepsis_dice.evaluation.estimators.adherence import late_effect
 from sepsis_dice.evaluation.inference import Critic, Estimate, lagrangian, z_score
 from sepsis_dice.evaluation.predictions import Predictions
 
@@ -73,9 +74,7 @@ def _choose_trace(
     that it moves smoothly from one to the other. Gives the trace, that lean, and whether
     the state was found to forget.
     """
-    ends = record.data.terminal.astype(int)
-    noise = (np.bincount(ends, record.residual**2) / np.bincount(ends).clip(min=1))[ends]
-    logged = record.gamma**record.data.step
+    noise, logged = record.data.noise(record.residual), record.gamma**record.data.step
     errors = {
         trace: np.sqrt((visits * record.ratio - logged) ** 2 @ noise)
         for trace, visits in options.items()
@@ -115,7 +114,10 @@ def weighted_residuals(
     # Q takes over what this cuts, at less cost than a few heavy rows, unless its state forgets.
     # Support is judged uncut.
     most = max(_LEAST_CAP, np.sqrt(len(data)) / (1 if forgets else 6))
-    earned = weights.clip(max=most) * record.residual + visits.clip(max=most) * record.drift
-    start = record.value[data.start_row]
+    capped, start = weights.clip(max=most), record.value[data.start_row]
+    earned = capped * record.residual + visits.clip(max=most) * record.drift
+    ahead = data.reward + data.continuation(record.gamma) * record.value[data.next_row]
+    logged = record.gamma**data.step @ (ahead - record.value[data.row])
+    earned += late_effect(record, capped, gain=(earned.sum() - logged) / data.n_starts)
     estimate = lagrangian(data, Critic(start, earned), np.ones(len(data)))
     return replace(estimate, weights=weights, critic=Critic(start, record.residual))

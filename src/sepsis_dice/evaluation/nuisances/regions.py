@@ -6,6 +6,8 @@ trees are the candidates, as in RuleFit (Friedman and Popescu, 2008).
 """
 
 import numpy as np
+from sklearn.linear_model import ridge_regression
+from sklearn.preprocessing import PolynomialFeatures
 
 from sepsis_dice.evaluation.history import Rows
 from sepsis_dice.evaluation.nuisances.boosting import leaves
@@ -23,10 +25,11 @@ def telling_regions(levels: np.ndarray, doses: np.ndarray, rows: Rows) -> np.nda
         return levels
     grown = np.hstack([leaves(levels, dose, sample).astype(np.int8) for dose in doses.T])
     candidates = np.hstack([grown == leaf for leaf in range(grown.max() + 1)])
-    # Forward selection, by what each adds to the levels and to those chosen before it.
-    smooth = np.column_stack([np.ones(len(sample)), levels[sample], levels[sample] ** 2])
+    # Forward selection, by what each adds to a smooth fit and to those chosen before it.
+    own = levels[sample]
+    smooth = np.hstack([PolynomialFeatures(2).fit_transform(own[:, :6]), own, own**2, own**3], dtype=float)
     both = np.hstack([candidates[sample], doses[sample]], dtype=float)
-    both -= smooth @ np.linalg.lstsq(smooth, both)[0]
+    both -= smooth @ ridge_regression(smooth, both, 1e-3).T
     novel, left = np.split(both, [candidates.shape[1]], axis=1)
     chosen: list[int] = []
     while len(chosen) < _MOST_REGIONS:

@@ -24,11 +24,6 @@ class FlowEquation:
     ratio: np.ndarray
     inflow: np.ndarray
 
-    def without_last(self) -> FlowEquation:
-        return FlowEquation(
-            self.instruments[:, :-1], self.flow[:, :-1], self.ratio, self.inflow[:-1]
-        )
-
     def weights(self, theta: np.ndarray) -> np.ndarray:
         score = self.instruments @ theta.astype(np.float32)
         return self.ratio * np.exp(score.clip(max=_MAX_LOG_WEIGHT))
@@ -54,7 +49,7 @@ class FlowEquation:
         return np.exp((instruments @ theta).clip(max=min(most, _MAX_LOG_WEIGHT)))
 
 
-def balance(equation: FlowEquation, departure: np.ndarray, start: np.ndarray) -> np.ndarray:
+def balance(equation: FlowEquation, departure: np.ndarray) -> np.ndarray:
     """θ by the generalised method of moments, with a normal prior around the log's own states.
 
     The imbalance is noisy only where the policy departs from the log: `departure` is ρ − 1.
@@ -72,5 +67,5 @@ def balance(equation: FlowEquation, departure: np.ndarray, start: np.ndarray) ->
         return np.vstack([-whiten @ equation.jacobian(equation.weights(theta)), shrink])
 
     return optimize.least_squares(
-        residuals, start, slopes, method="lm", ftol=1e-2, max_nfev=40, x_scale=1.0
+        residuals, equation.start(), slopes, method="lm", ftol=1e-2, max_nfev=40, x_scale=1.0
     ).x
