@@ -69,7 +69,9 @@ def learn_and_test(
         departs = float((~np.isnan(chances[:, 0])).mean())
         row = {"policy": name, "departs": departs, "gain": gain(each) if departs else 0.0, **shared}
         if departs and test is not None:
-            evaluation = evaluation or Evaluation(test, len(levels), Settings(seed=seed))
+            evaluation = evaluation or Evaluation(
+                test, len(levels), Settings(seed=seed, brief=True)
+            )
             result = evaluation.compare(chances)
             row |= {
                 "verdict": result["verdict"],

@@ -42,6 +42,7 @@ SETTINGS: dict[str, tuple[type, str]] = {
     "seed": (int, "seeds the folds and the networks"),
     "average_reward": (bool, "estimate the mean reward per step of a task that never ends"),
     "intervals": (bool, "95%% intervals and the verdict; estimates alone are quicker"),
+    "brief": (bool, "repeat the folds less often: quicker, but the seed matters more"),
     "device": (str, "where networks are trained: cpu, cuda or cuda:N"),
     "solver": (str, "neural DICE: default, or the thesis' descent-ascent"),
     "hidden": (int, "neural: width of the hidden layer (default: by the table's size)"),

@@ -97,7 +97,7 @@ def small_rows(seed):
 @given(st.integers(0, 999))
 def test_no_prediction_comes_from_a_fit_that_saw_the_patient(seed):
     rows = small_rows(seed)[1]
-    folds = make_folds(rows, seed, columns=5)
+    folds = make_folds(rows, names.Settings(seed=seed), columns=5)
 
     def predict(number):
         fold = folds[number]

@@ -16,7 +16,7 @@ with job(snakemake) as output:
             Question(**snakemake.params.question),
             {route: pl.read_parquet(path) for route, path in routes.items()},
             read_decisions(snakemake.input.decisions),
-            Settings(seed=snakemake.params.seed),
+            Settings(seed=snakemake.params.seed, brief=True),
         )
     write_result(result, output.result)
     comparison_table([result], primary=True).write_parquet(output.estimates)

@@ -13,6 +13,6 @@ with job(snakemake) as output:
         pl.read_parquet(snakemake.input.actions),
         Training(**snakemake.params.training),
         int(snakemake.wildcards.number),
-        Settings(seed=snakemake.params.seed),
+        Settings(seed=snakemake.params.seed, brief=True),
     )
     write_result(result, output.result)

@@ -12,7 +12,7 @@ with job(snakemake) as output:
         pl.read_parquet(snakemake.input.steps),
         snakemake.wildcards.population,
         len(pl.read_parquet(snakemake.input.actions)),
-        Settings(seed=snakemake.params.seed),
+        Settings(seed=snakemake.params.seed, brief=True),
         snakemake.params.known,
     )
     comparison_table(list(results)).write_parquet(output.estimates)

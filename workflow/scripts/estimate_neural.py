@@ -11,7 +11,7 @@ with job(snakemake) as output:
         pl.read_parquet(snakemake.input.encoding),
         pl.read_parquet(snakemake.input.decisions),
     )
-    settings = Settings(float(snakemake.wildcards.gamma), snakemake.params.seed)
+    settings = Settings(float(snakemake.wildcards.gamma), snakemake.params.seed, brief=True)
     estimates, logged = neural_estimates(
         transitions, snakemake.params.widths, snakemake.params.fits, settings
     )

@@ -13,12 +13,13 @@ import numpy as np
 from threadpoolctl import ThreadpoolController
 
 from sepsis_dice.evaluation.history import Rows
+from sepsis_dice.evaluation.settings import Settings
 from sepsis_dice.evaluation.transitions import FEWEST_UNITS_TO_SPLIT
 from sepsis_dice.evaluation.verdict import MIN_PATIENTS
 
 _MOST_REPEATS = 32
-_REPEATED_ROWS = 50_000  # Rows over all repeats: fits on many vary little with the split.
-_REPEATED_WORK = 8e9  # rows × columns² over all repeats, which keeps wide tables quick
+_REPEATED_ROWS = 80_000  # Rows over all repeats: fits on many vary little with the split.
+_REPEATED_WORK = 3.2e10  # rows × columns² over all repeats, which keeps wide tables quick
 _LARGE_ROWS = 100_000
 
 
@@ -54,13 +55,14 @@ class Fold:
         return self.training[:: len(self.training) // _LARGE_ROWS + 1]
 
 
-def make_folds(rows: Rows, seed: int, columns: int) -> list[Fold]:
+def make_folds(rows: Rows, settings: Settings, columns: int) -> list[Fold]:
     """The more columns there are to a row, the more the split matters."""
     wanted = 4 + 400 * columns / len(rows) if rows.unit.max() + 1 >= MIN_PATIENTS else 1
     work = len(rows) * (columns**2 + 10_000 * rows.n_actions) + 10 * columns**3
-    repeats = min(wanted, _REPEATED_ROWS / len(rows), _REPEATED_WORK / work)
+    affordable = min(_REPEATED_ROWS / len(rows), _REPEATED_WORK / work)
+    repeats = min(wanted, affordable / (4 if settings.brief else 1))
     blocks = 5 if len(rows) < _LARGE_ROWS else 3
-    return _deal(rows, seed, blocks, int(np.clip(round(repeats), 1, _MOST_REPEATS)))
+    return _deal(rows, settings.seed, blocks, int(np.clip(round(repeats), 1, _MOST_REPEATS)))
 
 
 def pilot_folds(rows: Rows) -> list[Fold]:

@@ -48,7 +48,7 @@ class LoggedFit:
         ).astype(np.float32)
         self._tune(pilot[0], columns.pilot_moments)
 
-        self.folds = make_folds(rows, settings.seed, columns.values.shape[1])
+        self.folds = make_folds(rows, settings, columns.values.shape[1])
         self.fitted: dict[int, tuple[State, np.ndarray]] = {}
         """Each fold's state and values, at all rows."""
         moments = list(

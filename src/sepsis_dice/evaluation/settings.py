@@ -33,6 +33,8 @@ class Settings:
     average_reward: bool = False
     """Estimate the mean reward per step of a continuing task, not the return per episode."""
     intervals: bool = True
+    brief: bool = False
+    """Spend a quarter of the time on repeating the folds: for what surrounds a verdict."""
     device: str = "cpu"
     """Where descent-ascent trains."""
     solver: Literal["default", "descent-ascent"] = "default"

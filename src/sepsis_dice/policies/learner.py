@@ -45,7 +45,7 @@ def train_policy(
     features = chosen_features(settings.features, rows.columns)
     inputs = Inputs.fit(rows, features, levels)
     # Confounding is taken out with every feature, whichever the policy may go by.
-    evaluation = Evaluation(rows, len(levels), Settings(seed=seed))
+    evaluation = Evaluation(rows, len(levels), Settings(seed=seed, brief=True))
     fitted = evaluation.behaviour, evaluation.value, evaluation.advantage
     seen = inputs(rows)
     evidence = gather_evidence(rows, seen, *fitted)

@@ -173,7 +173,7 @@ class _Batch:
 
     def estimates(self, rows: pl.DataFrame, thesis: ThesisRoute | None = None) -> Iterator[Row]:
         seed = next(self.seeds)
-        evaluation = Evaluation(rows, self.n_actions, Settings(seed=seed))
+        evaluation = Evaluation(rows, self.n_actions, Settings(seed=seed, brief=True))
         chances = {name: policy(rows) for name, policy in self.policies.items()}
         size = {"stays": rows["episode"].n_unique()}
 

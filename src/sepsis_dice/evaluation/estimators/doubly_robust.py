@@ -10,15 +10,19 @@ robust estimate, which needs no such trust, but varies much more over a long sta
 from dataclasses import replace
 
 import numpy as np
+from scipy.special import softmax
 
 from sepsis_dice.evaluation.estimators.adherence import late_effect
 from sepsis_dice.evaluation.inference import Critic, Estimate, lagrangian, z_score
 from sepsis_dice.evaluation.predictions import Predictions
 
 _TRACES = (0.5, 0.8, 1.0)
-# Standard errors, as multiples of the least. Up to the first, a longer trace is always taken. The
-# longest within the second tests the state; if that fails, the longest within the third is taken.
-_CHEAP, _TESTING, _AFFORDABLE = 1.05, 3.0, 6.0
+# A whole trace is worth this share more standard error. Traces that differ by less than the second
+# are blended, or the seed would decide between them.
+_TRACE_WORTH, _CLOSE = 0.1, 0.025
+# Standard errors, as multiples of the least. The longest trace within the first tests the state. If
+# that fails, the longest within the second is taken.
+_TESTING, _AFFORDABLE = 3.0, 6.0
 _DISAGREES = 3.0  # standard errors
 _MASS_TOLERANCE = 0.2
 _LEAST_CAP = 15.0
@@ -26,20 +30,46 @@ _LEAST_CAP = 15.0
 
 def doubly_robust(record: Predictions) -> tuple[Estimate, np.ndarray]:
     """The estimate, and its W."""
+    options = _traces(record)
+    if len(options) == 1:
+        return _estimate(record, 0.0, options[0], forgets=False), options[0]
+    noise, logged = record.data.noise(record.residual), record.gamma**record.data.step
+    # By the weights' spread, not the sample's variance, which would favour lucky outcomes.
+    errors = np.sqrt([(visits * record.ratio - logged) ** 2 @ noise for visits in options.values()])
+    traces, errors = np.array(list(options)), (errors + 1e-12) / (errors.min() + 1e-12)
+    shares = softmax((_TRACE_WORTH * traces - errors) / _CLOSE)
+    blend = shares @ np.array(list(options.values()))
+    trusting = _estimate(record, round(float(shares @ traces), 2), blend, forgets=False)
+
+    testing, affordable = (float(traces[errors <= x].max()) for x in (_TESTING, _AFFORDABLE))
+    missed = _forgotten(record, testing)
+    if abs(missed) <= _DISAGREES / 2:
+        return trusting, blend
+    # Near the point where the longer takes over, the interval leans towards the one not taken.
+    longer = _estimate(record, affordable, options[affordable], forgets=True)
+    lean = max(1 - 2 * abs(abs(missed) / _DISAGREES - 1), 0) * (longer.value - trusting.value)
+    if abs(missed) > _DISAGREES:
+        return replace(longer, lean=-lean), options[affordable]
+    return replace(trusting, lean=lean * (lean * missed > 0)), blend
+
+
+def _traces(record: Predictions) -> dict[float, np.ndarray]:
+    """W at each λ that the sample can bear."""
     data, markov = record.data, record.state_ratio
-    options = {0.0: markov}
-    if data.episode is not None and data.step.any():
-        leaving = record.ratio * (1 - data.continuation(record.gamma))
-        for trace in _TRACES:
-            visits = traced_visits(record, trace)
-            # A sample that lacks the few heavy episodes looks precise, but has lost their weight.
-            if abs((visits - markov) @ leaving) > _MASS_TOLERANCE * (markov @ leaving):
-                break
-            options[trace] = visits
-    trace, lean, forgets = _choose_trace(record, options) if len(options) > 1 else (0.0, 0.0, False)
-    estimate = weighted_residuals(record, options[trace], options[trace] * record.ratio, forgets)
-    bias = _fitting_error(record, options[trace] * record.ratio)
-    return replace(estimate, bias=bias, lean=lean, diagnostics={"trace": trace}), options[trace]
+    options, leaving = {0.0: markov}, record.ratio * (1 - data.continuation(record.gamma))
+    for trace in _TRACES if data.episode is not None and data.step.any() else ():
+        visits = traced_visits(record, trace)
+        # A sample that lacks the few heavy episodes looks precise, but has lost their weight.
+        if abs((visits - markov) @ leaving) > _MASS_TOLERANCE * (markov @ leaving):
+            break
+        options[trace] = visits
+    return options
+
+
+def _estimate(record: Predictions, trace: float, visits: np.ndarray, forgets: bool) -> Estimate:
+    weights = visits * record.ratio
+    estimate = weighted_residuals(record, visits, weights, forgets)
+    return replace(estimate, bias=_fitting_error(record, weights), diagnostics={"trace": trace})
 
 
 def _fitting_error(record: Predictions, weights: np.ndarray) -> float:
@@ -63,35 +93,6 @@ def traced_visits(record: Predictions, trace: float) -> np.ndarray:
     for layer in record.data.layers:
         visits[layer] += (passed_on[layer - 1] * visits[layer - 1]).clip(max=1e6)
     return visits
-
-
-def _choose_trace(
-    record: Predictions, options: dict[float, np.ndarray]
-) -> tuple[float, float, bool]:
-    """By the weights' spread, not the sample's variance, which would favour lucky outcomes.
-
-    Near the point where the longer takes over, the interval leans towards the one not taken, so
-    that it moves smoothly from one to the other. Gives the trace, that lean, and whether
-    the state was found to forget.
-    """
-    noise, logged = record.data.noise(record.residual), record.gamma**record.data.step
-    errors = {
-        trace: np.sqrt((visits * record.ratio - logged) ** 2 @ noise)
-        for trace, visits in options.items()
-    }
-    cheap, testing, affordable = (
-        max(trace for trace, error in errors.items() if error <= most * min(errors.values()))
-        for most in (_CHEAP, _TESTING, _AFFORDABLE)
-    )
-    missed = _forgotten(record, testing)
-    share = max(1 - 2 * abs(abs(missed) / _DISAGREES - 1), 0)
-    short, long = (
-        weighted_residuals(record, options[trace], options[trace] * record.ratio, forgets).value
-        for trace, forgets in ((cheap, False), (affordable, True))
-    )
-    if abs(missed) > _DISAGREES:
-        return affordable, share * (short - long), True
-    return cheap, share * (long - short) * ((long - short) * missed > 0), False
 
 
 def _forgotten(record: Predictions, trace: float) -> float:

@@ -27,7 +27,9 @@ def telling_regions(levels: np.ndarray, doses: np.ndarray, rows: Rows) -> np.nda
     candidates = np.hstack([grown == leaf for leaf in range(grown.max() + 1)])
     # Forward selection, by what each adds to a smooth fit and to those chosen before it.
     own = levels[sample]
-    smooth = np.hstack([PolynomialFeatures(2).fit_transform(own[:, :6]), own, own**2, own**3], dtype=float)
+    smooth = np.hstack(
+        [PolynomialFeatures(2).fit_transform(own[:, :6]), own, own**2, own**3], dtype=float
+    )
     both = np.hstack([candidates[sample], doses[sample]], dtype=float)
     both -= smooth @ ridge_regression(smooth, both, 1e-3).T
     novel, left = np.split(both, [candidates.shape[1]], axis=1)
