@@ -26,6 +26,7 @@ _TESTING, _AFFORDABLE = 3.0, 6.0
 _DISAGREES = 3.0  # standard errors
 _MASS_TOLERANCE = 0.2
 _LEAST_CAP = 15.0
+_MOST_CUT = 0.15  # of all weight
 
 
 def doubly_robust(record: Predictions) -> tuple[Estimate, np.ndarray]:
@@ -107,14 +108,23 @@ def _forgotten(record: Predictions, trace: float) -> float:
     return z_score(np.bincount(data.units[0], departed * record.residual))
 
 
+def _cap(weights: np.ndarray, forgets: bool) -> float:
+    """Q takes over what this cuts, at less cost than a few heavy rows. It cannot stand in for much
+    of the weight, nor if its state forgets. Support is judged uncut."""
+    lowest, highest = (max(_LEAST_CAP, np.sqrt(len(weights)) / part) for part in (6, 1))
+    heavy = weights[weights > lowest]
+    for cap in () if forgets else np.geomspace(lowest, highest, 20):
+        if (heavy - cap).clip(min=0).sum() <= _MOST_CUT * weights.sum():
+            return float(cap)
+    return highest
+
+
 def weighted_residuals(
     record: Predictions, visits: np.ndarray, weights: np.ndarray, forgets: bool = False
 ) -> Estimate:
     """`visits` is W, and `weights` is W·ρ."""
     data = record.data
-    # Q takes over what this cuts, at less cost than a few heavy rows, unless its state forgets.
-    # Support is judged uncut.
-    most = max(_LEAST_CAP, np.sqrt(len(data)) / (1 if forgets else 6))
+    most = _cap(weights, forgets)
     capped, start = weights.clip(max=most), record.value[data.start_row]
     earned = capped * record.residual + visits.clip(max=most) * record.drift
     ahead = data.reward + data.continuation(record.gamma) * record.value[data.next_row]
