@@ -36,6 +36,8 @@ class Ward:
     courses: bool = False
     tests_on_worry: bool = False
     thresholds: bool = False  # dose and death both jump where two readings are high together
+    vitals: int = 0  # readings of which each abnormal one, high or low, raises dose and death
+    interaction: bool = False  # or only the product of the last two does
     hidden_cause: float = 0.0  # a lasting trait's pull on death; it always raises the dose
     habit: float = 0.0
     variant: int = 0
@@ -99,6 +101,7 @@ class Ward:
             stay["background"] = self._constants["site"][stay["site"]]
         zeros = ("velocity", "stored", "total", "lactate", "since")
         stay |= {name: np.zeros(stays) for name in zeros} | {"reading": np.full(stays, np.nan)}
+        stay["vitals"] = rng.normal(size=(stays, self.vitals))
         return stay | {"episode": np.arange(stays), "action": np.zeros(stays, int)}
 
     def _observe(self, stay: Arrays, rng: np.random.Generator) -> Arrays:
@@ -112,8 +115,11 @@ class Ward:
         stay["lactate"] = np.where(tested, stay["severity"] + 0.3 * noise[3], stay["lactate"])
         change, stay["reading"] = np.nan_to_num(reading - stay["reading"]), reading
         corner = self.thresholds * (reading > 0.3) * (stay["age"] > 0.2)
+        score = 0.6 * (np.abs(stay["vitals"]) > 1.2).sum(axis=1) - 0.14 * self.vitals
+        if self.interaction:
+            score = 0.6 * stay["vitals"][:, -1] * stay["vitals"][:, -2]
         return {"reading": reading, "marker": marker, "change": change, "tested": tested} | {
-            "alarm": corner + self.tests_on_worry * tested * 1.0
+            "alarm": corner + self.tests_on_worry * tested * 1.0 + score
         }
 
     def _clinicians(self, stay: Arrays, seen: Arrays) -> np.ndarray:
@@ -167,13 +173,14 @@ class Ward:
         stay["velocity"] = self.momentum * stay["velocity"] + shock[0] * (1 - self.momentum / 2)
         stay["severity"] = (1 - 0.6 * pace) * stay["severity"] + stay["velocity"]
         stay["marker"] = (1 - 0.3 * pace) * stay["marker"] + 0.7 * shock[1]
+        stay["vitals"] = 0.8 * stay["vitals"] + 0.6 * rng.normal(size=stay["vitals"].shape)
         stay["total"] = stay["total"] + dose
         hazard = (0.3 + 0.55 * np.abs(stay["severity"]).clip(max=3)) * 1.3 / self.steps
         ends = rng.random(count) < hazard
         if self.fixed_length:
             ends = ends * self.discrete * (stay["severity"] > 1.2) | (step + 1 >= self.steps)
         risk = 1.3 * stay["severity"] + 0.3 * stay["age"] + 0.9 * stay["background"]
-        risk += self.hidden_cause * stay["trait"] + 1.2 * seen["alarm"] * self.thresholds
+        risk += self.hidden_cause * stay["trait"] + 1.2 * seen["alarm"] * (not self.tests_on_worry)
         return ends, ends * expit(1.7 - risk + stay["stored"])
 
     def _chart(
@@ -198,6 +205,7 @@ class Ward:
             chart |= {"x_last_dose": 1.0 * stay["action"], "x_total_dose": stay["total"]}
         if self.tests_on_worry:
             chart["x_lactate"] = np.where(seen["tested"], np.exp(stay["lactate"] / 2), np.nan)
+        chart |= {f"x_vital_{i}": x for i, x in enumerate(stay["vitals"].T)}
         return chart | {f"x_weak_{i}": x for i, x in enumerate(weak[stay["episode"]].T)}
 
 
@@ -227,6 +235,8 @@ def families(variant: int) -> dict[str, Ward]:
         "unrelated-policy": replace(ward, policy="unrelated"),
         "missing-on-purpose": replace(ward, tests_on_worry=True),
         "thresholds": replace(ward, thresholds=True),
+        "warning-score": replace(ward, vitals=7 if more else 6),
+        "interaction": replace(once, vitals=20 if more else 14, interaction=True),
         "many-actions": replace(ward, actions=25, steps=40 if more else 30, fixed_length=True),
         "habit": replace(ward, habit=0.6, steps=ward.steps + 2),
         "hidden-cause": replace(ward, habit=0.6, hidden_cause=1.0, steps=ward.steps + 2),

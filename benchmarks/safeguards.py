@@ -1,4 +1,4 @@
-"""Each safeguard of the default estimator switched off in turn, on the family that it is for.
+"""Each safeguard of the default estimator switched off in turn, on a ward that it is for.
 
     python -m benchmarks safeguards [--repeats 8] [--only NAME]
 
@@ -14,51 +14,58 @@ from unittest.mock import patch
 import numpy as np
 import polars as pl
 
-from benchmarks.families import families
+from benchmarks.families import Ward, families
 from benchmarks.scoring import show
 from sepsis_dice import evaluate
 
 CORE = "sepsis_dice.evaluation."
+WARDS = families(1)
 
 
 class Safeguard(NamedTuple):
-    family: str
-    effect: bool
+    ward: Ward
     target: str
     off: Any
 
 
+def useless(family: str, **changes: Any) -> Ward:
+    return replace(WARDS[family], **{"effect": 0.0, "policy": "withhold"} | changes)
+
+
 SAFEGUARDS = {
-    "codes": Safeguard("integer-codes", False, "nuisances.derived._MOST_CODES", 0),
-    "history": Safeguard("trend", False, "nuisances.derived.telling_history", lambda *_: ()),
-    "trees": Safeguard("thresholds", False, "nuisances.boosting._LEAST_GAIN", np.inf),
+    "codes": Safeguard(useless("integer-codes"), "nuisances.derived._MOST_CODES", 0),
+    "units": Safeguard(useless("untidy-numbers"), "nuisances.scaling._FEWEST_OF_A_UNIT", 10**9),
+    "history": Safeguard(useless("trend"), "nuisances.derived.telling_history", lambda *_: ()),
+    "regions": Safeguard(useless("thresholds"), "nuisances.regions._MOST_REGIONS", 0),
+    "trees": Safeguard(WARDS["never-treated"], "nuisances.boosting._LEAST_GAIN", np.inf),
     "undersmoothing": Safeguard(
-        "weak-confounders", False, "logged_fit.undersmoothed", lambda *_: 0
+        useless("weak-confounders"), "logged_fit.undersmoothed", lambda *_: 0
     ),
-    "instruments": Safeguard("fixed-end", True, "nuisances.basis._CHANCE", np.inf),
-    "trace": Safeguard("delayed-effect", True, "estimators.doubly_robust._TRACES", ()),
-    "adherence": Safeguard("fixed-end", True, "nuisances.adherence._FORGOTTEN", 0.0),
-    "weight cap": Safeguard("thresholds", True, "estimators.doubly_robust._LEAST_CAP", np.inf),
-    "policy's memory": Safeguard("timed-rule", True, "policy_fit.remembered", lambda *_: []),
+    "instruments": Safeguard(WARDS["fixed-end"], "nuisances.basis._CHANCE", np.inf),
+    "trace": Safeguard(WARDS["delayed-effect"], "estimators.doubly_robust._TRACES", ()),
+    "adherence": Safeguard(
+        replace(WARDS["trend"], steps=6, fixed_length=True, actions=2, policy="rule"),
+        "estimators.doubly_robust.late_effect",
+        lambda *_: 0,
+    ),
+    "cap": Safeguard(useless("integer-codes"), "estimators.doubly_robust._LEAST_CAP", 1e9),
+    "raised cap": Safeguard(
+        replace(WARDS["delayed-effect"], actions=25, policy="rule", steps=2, lag=1),
+        "estimators.doubly_robust._MOST_CUT",
+        1.0,
+    ),
 }
 
 
-def errors(safeguard: Safeguard, seed: int) -> tuple[float, float]:
-    ward = replace(families(1)[safeguard.family], **({} if safeguard.effect else {"effect": 0.0}))
-    ward = (
-        ward
-        if safeguard.effect and safeguard.family != "thresholds"
-        else replace(ward, policy="withhold")
-    )
-    table, gain = ward.sample(1500, seed), ward.truth(100_000)[1] if safeguard.effect else 0
-
-    def error() -> float:
-        return 100 * (evaluate(table, intervals=False)["difference"]["value"] - gain)
-
+def errors(safeguard: Safeguard, seed: int) -> list[float]:
+    """With the safeguard and without; then the two shares of `unsupported`."""
+    table, gain = safeguard.ward.sample(1500, seed), safeguard.ward.truth(100_000)[1]
     with patch(CORE + "crossfit._MOST_REPEATS", 1):
-        guarded = error()
+        results = [evaluate(table, intervals=False)]
         with patch(CORE + safeguard.target, safeguard.off):
-            return guarded, error()
+            results.append(evaluate(table, intervals=False))
+    missed = [100 * (result["difference"]["value"] - gain) for result in results]
+    return missed + [result["unsupported"] for result in results]
 
 
 def main() -> None:
@@ -67,16 +74,18 @@ def main() -> None:
     parser.add_argument("--only", action="append", choices=SAFEGUARDS)
     options, rows = parser.parse_args(), []
     for name in options.only or SAFEGUARDS:
-        on, off = np.array([errors(SAFEGUARDS[name], 500 + n) for n in range(options.repeats)]).T
+        found = [errors(SAFEGUARDS[name], 500 + n) for n in range(options.repeats)]
+        on, off, *unsupported = np.array(found).T
         rows.append(
             {
                 "safeguard": name,
-                "family": SAFEGUARDS[name].family,
                 "rmse": np.sqrt(np.mean(on**2)),
                 "rmse_without": np.sqrt(np.mean(off**2)),
                 "bias": on.mean(),
                 "paired": (off - on).mean(),
                 "paired_error": (off - on).std(ddof=1) / np.sqrt(len(on)),
+                "unsupported": unsupported[0].mean(),
+                "unsupported_without": unsupported[1].mean(),
             }
         )
     show("With and without each safeguard", pl.DataFrame(rows))

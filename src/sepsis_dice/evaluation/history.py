@@ -8,6 +8,8 @@ import numpy as np
 
 from sepsis_dice.evaluation.transitions import Transitions, layers_of
 
+_SAMPLE_ROWS = 30_000
+
 
 @dataclass(frozen=True)
 class Rows:
@@ -64,6 +66,12 @@ class Rows:
     @cached_property
     def previous(self) -> np.ndarray:
         return np.arange(len(self)) - (self.step > 0)
+
+    @cached_property
+    def sample(self) -> np.ndarray:
+        """Evenly spaced decisions: enough of them to tell which columns matter."""
+        decided = np.flatnonzero(self.decided)
+        return decided[:: len(decided) // _SAMPLE_ROWS + 1]
 
     @cached_property
     def layers(self) -> list[np.ndarray]:

@@ -46,7 +46,8 @@ class LoggedFit:
                 previous_action,
             ],
         ).astype(np.float32)
-        self._tune(pilot[0], columns.pilot_moments)
+        inputs = fit_inputs(columns, columns.pilot_moments, pilot[0])
+        self._behaviour = Behaviour.tune(inputs, pilot[0], Pilot(self._for_trees, pilot[0]))
 
         self.folds = make_folds(rows, settings, columns.values.shape[1])
         self.fitted: dict[int, tuple[State, np.ndarray]] = {}
@@ -86,31 +87,22 @@ class LoggedFit:
         rows = self.rows
         return max(rows.to_come(rows.reward).std(), np.abs(rows.reward).mean(), 1e-12)
 
-    def _tune(self, fold: Fold, blocks: list[Moments]) -> None:
-        inputs, trees = fit_inputs(self.columns, blocks, fold), Pilot(self._for_trees, fold)
-        self._behaviour = Behaviour.tune(inputs, fold, trees)
-        _, _, error, drift = self._fit_values(inputs, fold, blocks)
-        self._drift_trees = trees.tune("regression", error, drift)
-
     def _predict(self, moments: list[Moments], number: int) -> dict[str, np.ndarray]:
         fold = self.folds[number]
         blocks = [m for m, f in zip(moments, self.folds, strict=True) if f.repeat == fold.repeat]
         inputs = fit_inputs(self.columns, blocks, fold)
-        state, value, error, drift = self._fit_values(inputs, fold, blocks)
+        state, value, drift = self._fit_values(inputs, fold, blocks)
         self.fitted[number] = state, value
-        held = drift[fold.held_out]
-        if self._drift_trees:
-            held = held + self._drift_trees.fit_predict(self._for_trees, error, drift, fold)
         return {
             "behaviour": self._behaviour.fit_predict(inputs, self._for_trees, fold),
             "value": value[fold.held_out],
-            "drift": held * self.return_scale,
+            "drift": drift[fold.held_out],
         }
 
     def _fit_values(
         self, inputs: Inputs, fold: Fold, blocks: list[Moments]
-    ) -> tuple[State, np.ndarray, np.ndarray, np.ndarray]:
-        """The state and V; then V's errors and their smooth part, in units of `return_scale`."""
+    ) -> tuple[State, np.ndarray, np.ndarray]:
+        """The state, V and the drift."""
         rows, training, scale = self.rows, fold.training, self.return_scale
         doses, present = self.columns.targets[:, DOSES], ~inputs.holds_trends
         state = State.of(with_prognosis(inputs.values, fold, present), doses, fold, present)
@@ -130,4 +122,4 @@ class LoggedFit:
             )
             drift += noise @ ridge_regression(noise[training], error[training], _PENALTY)
         drift += undersmoothed(self.columns, pooled(blocks, [fold.held]), error - drift, fold)
-        return state, value, error, drift
+        return state, value, drift * scale

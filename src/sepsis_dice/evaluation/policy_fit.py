@@ -7,7 +7,6 @@ import numpy as np
 
 from sepsis_dice.evaluation.crossfit import cross_fit
 from sepsis_dice.evaluation.estimators.doubly_robust import doubly_robust
-from sepsis_dice.evaluation.history import Rows
 from sepsis_dice.evaluation.inference import Estimate, FitError, return_range
 from sepsis_dice.evaluation.logged_fit import LoggedFit
 from sepsis_dice.evaluation.nuisances.basis import Basis
@@ -139,11 +138,8 @@ class PolicyFit:
     @cached_property
     def choice(self) -> np.ndarray:
         """(rows, columns) that describe the policy. It may know more than the features show."""
-        rows, support = self.rows, self.support
-        now = np.column_stack(
-            [np.nan_to_num(self.data.policy) @ self.logged.columns.axes[:, :1], support.decides]
-        )
-        choice = standardised(np.hstack([now, *remembered(now, rows)])).clip(-4, 4)
+        dose = np.nan_to_num(self.data.policy) @ self.logged.columns.axes[:, :1]
+        choice = standardised(np.column_stack([dose, self.support.decides])).clip(-4, 4)
         return choice[:, choice.any(axis=0) | (np.arange(choice.shape[1]) == 0)]
 
     @cached_property
@@ -205,14 +201,3 @@ class PolicyFit:
             "value": value[held] + basis.values[held] @ slopes[: flow.shape[1]],
             "effect": effects[held] @ slopes[flow.shape[1] :],
         }
-
-
-def remembered(choice: np.ndarray, rows: Rows) -> list[np.ndarray]:
-    """A rule with a duration knows what it chose last, and how long it has been at work."""
-    if not rows.step.any():
-        return []
-    scaled = standardised(choice)
-    return [
-        rows.lagged(choice),
-        np.log1p(rows.earlier_sum(scaled - scaled.min(axis=0)).clip(min=0)),
-    ]

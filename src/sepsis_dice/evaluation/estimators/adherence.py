@@ -14,8 +14,8 @@ _KEPT = 0.5  # of adherence, from one step to the next
 _MISSED, _MISSED_SHARE = 0.025, 0.2
 
 
-def late_effect(record: Predictions, weights: np.ndarray, gain: float) -> np.ndarray:
-    """Each transition's term of the correction, given the capped W·ρ and the gain without it."""
+def late_effect(record: Predictions, weights: np.ndarray, earned: np.ndarray) -> np.ndarray:
+    """Each transition's term of the correction, given the capped W·ρ and the terms so far."""
     data, adherence = record.data, record.adherence
     if adherence is None:
         return np.zeros(len(data))
@@ -31,7 +31,15 @@ def late_effect(record: Predictions, weights: np.ndarray, gain: float) -> np.nda
     added = -instrument * (weights @ flow) / strength
     # By the weights' spread, since the sample's variance would favour lucky outcomes.
     variance = added**2 @ data.noise(error) / data.n_starts**2
+    gain = (earned.sum() - _logged_terms(record)) / data.n_starts
     prior = (_MISSED * adherence.return_scale) ** 2 + (_MISSED_SHARE * gain) ** 2
     share = prior / (prior + variance + 1e-300)
     # The first part sums to 0. It is how each patient moves the slope.
     return share * (added * (error - slope * flow) - slope * weights * flow)
+
+
+def _logged_terms(record: Predictions) -> float:
+    """What the logged behaviour earns beyond V(s₀), with V standing in after a cut-off."""
+    data, value = record.data, record.value
+    ahead = data.reward + data.continuation(record.gamma) * value[data.next_row]
+    return float(record.gamma**data.step @ (ahead - value[data.row]))

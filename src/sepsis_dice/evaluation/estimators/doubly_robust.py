@@ -127,8 +127,6 @@ def weighted_residuals(
     most = _cap(weights, forgets)
     capped, start = weights.clip(max=most), record.value[data.start_row]
     earned = capped * record.residual + visits.clip(max=most) * record.drift
-    ahead = data.reward + data.continuation(record.gamma) * record.value[data.next_row]
-    logged = record.gamma**data.step @ (ahead - record.value[data.row])
-    earned += late_effect(record, capped, gain=(earned.sum() - logged) / data.n_starts)
+    earned += late_effect(record, capped, earned)
     estimate = lagrangian(data, Critic(start, earned), np.ones(len(data)))
     return replace(estimate, weights=weights, critic=Critic(start, record.residual))

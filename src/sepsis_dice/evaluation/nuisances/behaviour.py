@@ -60,8 +60,7 @@ class Behaviour:
                 break
             best, least, chances = cls(penalty), loss, trial
         tuned = [
-            (members, pilot.tune("binary", *_set_odds(chances, members, rows)))
-            for members in _sets(rows)
+            (members, pilot.tune(*_set_odds(chances, members, rows))) for members in _sets(rows)
         ]
         return replace(best, shifts=tuple((members, trees) for members, trees in tuned if trees))
 

@@ -10,6 +10,7 @@ import numpy as np
 from sepsis_dice.evaluation.crossfit import Fold
 
 _PARAMETERS: dict[str, Any] = {
+    "objective": "binary",
     "learning_rate": 0.25,
     "num_leaves": 5,
     "min_data_in_leaf": 20,
@@ -33,9 +34,8 @@ _LEAST_GAIN = 3.0  # of held-out log-likelihood; less is within what early stopp
 
 @dataclass(frozen=True)
 class Trees:
-    """How many trees to grow on which columns. `objective` is "binary" or "regression"."""
+    """How many trees to grow on which columns, to shift the log odds of a yes or no."""
 
-    objective: str
     rounds: int
     columns: np.ndarray
 
@@ -47,7 +47,7 @@ class Trees:
         data = lightgbm.Dataset(
             values[np.ix_(own, self.columns)], target[own], init_score=offset[own]
         )
-        booster = lightgbm.train(_PARAMETERS | {"objective": self.objective}, data, self.rounds)
+        booster = lightgbm.train(_PARAMETERS, data, self.rounds)
         held = values[np.ix_(fold.held_out, self.columns)]
         return np.asarray(booster.predict(held, raw_score=True, num_threads=1))
 
@@ -70,11 +70,11 @@ class Pilot:
             training.create_valid(values[self._rows[1]], params=_PARAMETERS).construct(),
         )
 
-    def tune(self, objective: str, target: np.ndarray, offset: np.ndarray) -> Trees | None:
+    def tune(self, target: np.ndarray, offset: np.ndarray) -> Trees | None:
         for data, rows in zip(self._data, self._rows, strict=True):
             data.set_label(target[rows])
             data.set_init_score(offset[rows])
-        booster = lightgbm.Booster(_PARAMETERS | {"objective": objective}, self._data[0])
+        booster = lightgbm.Booster(_PARAMETERS, self._data[0])
         booster.add_valid(self._data[1], "validation")
         losses = [booster.eval_valid()[0][2]]
         while len(losses) <= min(_MOST_ROUNDS, int(np.argmin(losses)) + _PATIENCE):
@@ -82,11 +82,9 @@ class Pilot:
             losses.append(booster.eval_valid()[0][2])
         rounds = int(np.argmin(losses))
         gain = (losses[0] - losses[rounds]) * len(self._rows[1])
-        if objective == "regression":
-            gain /= 2 * losses[0] + 1e-12
         if gain < _LEAST_GAIN:
             return None
         importance = booster.feature_importance("gain", rounds)
         used = np.argsort(-importance)[: min(_MOST_COLUMNS, np.count_nonzero(importance))]
         # Folds have more rows than the pilot, and stopping short would leave a bias.
-        return Trees(objective, math.ceil(_MORE_ROUNDS * rounds), used)
+        return Trees(math.ceil(_MORE_ROUNDS * rounds), used)

@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 from sepsis_dice.evaluation.crossfit import Fold, for_each
 from sepsis_dice.evaluation.history import Rows
 from sepsis_dice.evaluation.nuisances import derived
+from sepsis_dice.evaluation.nuisances.curves import telling_curves
 from sepsis_dice.evaluation.nuisances.regions import telling_regions
 from sepsis_dice.evaluation.nuisances.ridge import FREE, Moments, choose_penalty, pooled
 from sepsis_dice.evaluation.nuisances.scaling import in_one_unit, normal_scores, standardised
@@ -21,8 +22,7 @@ OUTCOMES, DOSES = slice(0, 2), slice(2, None)  # among the targets
 _MOST_AXES = 3
 _MOST_COMPONENTS = 16
 _MOST_PROMINENT = 8
-_MULTIPLIED = 6  # the levels most tied to a target, whose products are candidates
-_CUT = 16  # and those whose thresholds are
+_MOST_PAIRED, _MOST_CUT = 64, 16  # the levels most tied to a target, for products and for regions
 _MOST_SPLITTABLE = 100
 _SAMPLE_ROWS = 30_000
 _FOLLOWS_TREATMENT = 0.35  # a correlation that no patient's body reaches, but bookkeeping does
@@ -71,10 +71,16 @@ def choose_columns(features: np.ndarray, labelled: np.ndarray, pilot: list[Fold]
     own = slice(1, 1 + len(numeric))
     components, independent = _components(values[:, own], ~follows[own])
     ties = np.abs(targets.T @ values[:, own]).max(axis=0) * ~follows[own]
-    leading = values[:, 1 + np.argsort(-ties)[: min(_CUT, np.count_nonzero(ties))]]
-    regions = telling_regions(leading, residuals[:, DOSES], rows)
-    products = derived.telling_products(leading[:, :_MULTIPLIED], unexplained)
-    blocks.add(standardised(np.hstack([regions, products])), DERIVED, -1)
+    bodily = np.argsort(-ties)[: np.count_nonzero(ties)]
+    leading = values[:, 1 + bodily[:_MOST_PAIRED]]
+    products = standardised(derived.telling_products(leading, unexplained, rows))
+    regions = telling_regions(
+        np.hstack([leading[:, :_MOST_CUT], products]), residuals[:, DOSES], rows
+    )
+    blocks.add(np.hstack([standardised(regions), products]), DERIVED, -1)
+    for place, curve in telling_curves(values[:, own], residuals[:, DOSES], rows):
+        kinds = TREATMENT if follows[1 + place] else DERIVED
+        blocks.add(standardised(curve[:, None]), kinds, numeric[place])
     del values
 
     for index in np.unique(numeric):

@@ -15,6 +15,8 @@ from sepsis_dice.evaluation.nuisances.scaling import normal_scores
 
 STRONG = 3.5  # standard errors: about one in 2,000 useless columns gets there
 _BLOCK_CHANCE = 1e-3
+_MULTIPLIED = 6  # the levels most tied to a target, whose products are all candidates
+_SEARCHED, _MOST_SEARCHED = 4.5, 6  # standard errors, and products, out of thousands
 _CHUNK = 32
 _FEW_OF_A_KIND, _MOST_OF_A_KIND = 24, 256
 _MOST_CHANGING_CODES, _MOST_CODES = 12, 1000
@@ -96,11 +98,25 @@ def _together(z_scores: np.ndarray, independent: float = 1.0) -> bool:
     return freedom > 0 and special.chdtrc(freedom, total) < _BLOCK_CHANCE
 
 
-def telling_products(levels: np.ndarray, unexplained: Unexplained) -> np.ndarray:
-    """Those products of two of these few columns that enter."""
-    left, right = np.triu_indices(levels.shape[1], 1)
-    products = levels[:, left] * levels[:, right]
-    return products[:, _admit(unexplained.z_scores(products), 1.0)] if len(left) else products
+def telling_products(levels: np.ndarray, unexplained: Unexplained, rows: Rows) -> np.ndarray:
+    """Those products of two levels that enter. All among the first few levels are tried, and
+    the most promising of the rest."""
+    sample, count = levels[rows.sample], levels.shape[1]
+    size = np.zeros((count, count))
+    for residual in unexplained.residuals[rows.sample].T:
+        weighted = sample * residual[:, None]
+        size = np.maximum(size, (weighted.T @ sample) ** 2 / ((weighted**2).T @ sample**2 + 1e-9))
+    size = np.triu(size, 1)
+    size[:_MULTIPLIED, :_MULTIPLIED] = 0
+    searched = np.unravel_index(np.argsort(-size, axis=None)[:_MOST_SEARCHED], size.shape)
+    first, others = (
+        levels[:, left] * levels[:, right]
+        for left, right in (np.triu_indices(min(count, _MULTIPLIED), 1), searched)
+    )
+    stands_out = np.abs(unexplained.z_scores(others)).max(axis=0, initial=0) > _SEARCHED
+    if first.size:
+        first = first[:, _admit(unexplained.z_scores(first), 1.0)]
+    return np.hstack([first, others[:, stands_out & (size[searched] > 0)]])
 
 
 def telling_codes(column: np.ndarray, rows: Rows, unexplained: Unexplained) -> np.ndarray | None:

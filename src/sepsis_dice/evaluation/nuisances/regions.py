@@ -14,13 +14,11 @@ from sepsis_dice.evaluation.nuisances.boosting import leaves
 
 _SEARCHED = 5.5  # standard errors: more than a search over all thresholds finds in noise
 _MOST_REGIONS = 4
-_SAMPLE_ROWS = 30_000
 
 
 def telling_regions(levels: np.ndarray, doses: np.ndarray, rows: Rows) -> np.ndarray:
     """(rows, regions) flags. `doses` are (rows, axes) residuals; outcomes play no part."""
-    sample = np.flatnonzero(rows.decided)
-    sample = sample[:: len(sample) // _SAMPLE_ROWS + 1]
+    sample = rows.sample
     if not levels.shape[1]:
         return levels
     grown = np.hstack([leaves(levels, dose, sample).astype(np.int8) for dose in doses.T])
