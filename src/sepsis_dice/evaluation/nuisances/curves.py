@@ -25,7 +25,7 @@ def telling_curves(
     sample = rows.sample
     surprise = doses[sample].astype(float)
     chances = np.ones((levels.shape[1], doses.shape[1]))
-    for place, level in enumerate(levels[sample].T):
+    for place, level in enumerate(np.ascontiguousarray(levels[sample].T)):
         band = np.rint(2 * level.clip(-2, 2) + 4).astype(int)
         for axis, dose in enumerate(surprise.T):
             sums, squares = np.bincount(band, dose), np.bincount(band, dose**2)
@@ -33,7 +33,9 @@ def telling_curves(
                 max(np.count_nonzero(squares) - 2, 1), (sums**2 / (squares + 1e-9)).sum()
             )
     least = chances.min(axis=1)
-    for place in np.argsort(least)[: min(_MOST_CURVES, (least < _BY_CHANCE / len(least)).sum())].tolist():
+    for place in np.argsort(least)[
+        : min(_MOST_CURVES, (least * len(least) < _BY_CHANCE).sum())
+    ].tolist():
         level = levels[:, [place]]
         spline = SplineTransformer(degree=1, knots=_KNOTS[:, None]).fit_transform(level)
         yield (

@@ -102,8 +102,8 @@ class Objective:
                 raise FitError("the records do not determine the fit") from None
             earlier, before = loss, weights
             loss, weights = self.loss_and_gradient(theta)[0], self.equation.weights(theta)
-            moved = np.abs(weights - before).sum() / weights.sum()
-            if moved < _TOLERANCE or earlier - loss < _TOLERANCE * loss:
+            moved = np.abs(weights - before).sum()
+            if moved < _TOLERANCE * weights.sum() or earlier - loss < _TOLERANCE * loss:
                 return theta
         if rough:
             return theta
