@@ -83,27 +83,30 @@ def test_looking_rows_up_equals_evaluating_the_batch():
         np.testing.assert_allclose(few[measure], batched[measure], rtol=2e-3)
 
 
-@pytest.mark.parametrize("all_actions", [False, True])
-def test_the_stack_agrees_with_autograd_on_state_and_one_hot_action(all_actions):
+@pytest.mark.parametrize("way", ["at", "every_action", "mean"])
+def test_the_stack_agrees_with_a_plain_network_on_state_and_one_hot_action(way):
     flat = torch.randn(2, (3 + 4) * 5 + 5 + 1, generator=torch.Generator().manual_seed(0))
     inputs, slope = torch.arange(36.0).view(2, 6, 3).sin(), torch.arange(12.0).view(2, 6).cos()
-    action, gradient = torch.eye(4)[torch.arange(12).view(2, 6) % 4], torch.zeros_like(flat)
-    network = StackedNetwork(flat, gradient, 3, 4, 5)
-    if all_actions:
-        forward = network.every_action(inputs)
-        output = (forward.output * action).sum(2)
-        network.backward(forward, slope[..., None] * action)
-    else:
-        forward = network.at(inputs, action)
-        output = forward.output
-        network.backward(forward, slope)
+    policy, network = (
+        torch.arange(48.0).view(2, 6, 4).cos().softmax(2),
+        StackedNetwork(flat, 3, 4, 5),
+    )
+    output = {
+        "at": lambda: sum(
+            policy[..., a] * network.at(inputs, torch.eye(4)[a].expand(2, 6, 4)) for a in range(4)
+        ),
+        "every_action": lambda: (network.every_action(inputs) * policy).sum(2),
+        "mean": lambda: network.mean(inputs, policy),
+    }[way]()
+    gradient = torch.autograd.grad(output, network.leaves, slope)
 
-    second = flat[1].clone().requires_grad_()
-    layer = torch.cat([inputs[1], action[1]], 1) @ second[:35].view(7, 5)
-    expected = layer.relu() @ second[35:40] + second[40]
+    second, expected = flat[1].clone().requires_grad_(), 0
+    for action, chance in zip(torch.eye(4), policy[1].T, strict=True):
+        layer = torch.cat([inputs[1], action.expand(6, 4)], 1) @ second[:35].view(7, 5)
+        expected = expected + chance * (layer.relu() @ second[35:40] + second[40])
     expected.backward(slope[1])
     torch.testing.assert_close(output[1], expected)
-    torch.testing.assert_close(gradient[1], second.grad)
+    torch.testing.assert_close(torch.cat([part[1].flatten() for part in gradient]), second.grad)
 
 
 def test_problems_without_an_answer_are_refused():

@@ -19,7 +19,7 @@ from sepsis_dice.evaluation.settings import DUAL, GEN, GRADIENT, NEURAL
 from sepsis_dice.evaluation.thesis import objectives
 from sepsis_dice.evaluation.thesis.device import find_device
 from sepsis_dice.evaluation.thesis.scaling import standardise
-from sepsis_dice.evaluation.thesis.stacked_network import Pass, StackedNetwork, initial_parameters
+from sepsis_dice.evaluation.thesis.stacked_network import StackedNetwork, initial_parameters
 from sepsis_dice.evaluation.transitions import Transitions
 
 DIVERGED = 1e6  # a root mean square weight beyond this is on its way to overflow
@@ -244,13 +244,12 @@ class _Game:
         # The thesis starts the multiplier at 1. Adam's bounded steps would take long to undo that.
         multiplier = np.full((len(runs), 1), schedule.optimizer == "sgd")
         self.flat = data.tensor(np.hstack([weight, critic, multiplier]))
-        self.gradient, size = torch.zeros_like(self.flat), weight.shape[1]
+        size = weight.shape[1]
         self.weight, self.critic = (
-            StackedNetwork(self.flat[:, part], self.gradient[:, part], *shape)
-            for part in (slice(size), slice(size, -1))
+            StackedNetwork(self.flat[:, part], *shape) for part in (slice(size), slice(size, -1))
         )
         self.multiplier = self.flat[:, -1].detach().requires_grad_()
-        self.passes: list[tuple[StackedNetwork, Pass]] = []
+        self.leaves = [*self.weight.leaves, *self.critic.leaves, self.multiplier]
 
         direction = np.where(np.arange(self.flat.shape[1]) < size, -1, 1)
         self.rate = data.tensor(np.outer([run.learning_rate for run in runs], direction))
@@ -271,7 +270,7 @@ class _Game:
             objective = objectives.gen_dice(batch, self.multiplier, self.lam)
         else:
             objective = objectives.gradient_dice(batch, self.multiplier, self.lam)
-        gradient = self._backward(objective, self.leak)
+        gradient = self._gradient(objective, self.leak)
         decayed = self.schedule.decay ** (self.steps_done / self.schedule.steps)
         self.steps_done += 1
         if self.schedule.optimizer == "adam":
@@ -287,16 +286,15 @@ class _Game:
         return gradient.div_(unbiased.sqrt_().add_(ADAM_EPSILON))
 
     def _evaluate(self, sample: _Sample) -> objectives.Batch:
-        data, self.passes = self.data, []
+        data = self.data
         if self.all_inputs is None:
             here = _rows(data.inputs, sample.row), _rows(data.one_hot, sample.action)
-            weight, value = self._forward(self.weight, *here), self._forward(self.critic, *here)
-            values = self._forward(self.critic, _rows(data.inputs, sample.ahead))
-            ahead = (values * _rows(data.policy, sample.ahead)).sum(2)
+            weight, value = self.weight.at(*here), self.critic.at(*here)
+            ahead = self.critic.mean(*(_rows(x, sample.ahead) for x in (data.inputs, data.policy)))
         else:
             pair = sample.action.add(sample.row, alpha=data.n_actions)
-            values = self._forward(self.critic, self.all_inputs)
-            weight = self._forward(self.weight, self.all_inputs).flatten(1).gather(1, pair)
+            values = self.critic.every_action(self.all_inputs)
+            weight = self.weight.every_action(self.all_inputs).flatten(1).gather(1, pair)
             value = values.flatten(1).gather(1, pair)
             ahead = (values * data.policy).sum(2).gather(1, sample.ahead)
         next_value, start_value = (
@@ -306,34 +304,25 @@ class _Game:
             self._link(weight), value, next_value, sample.discount, start_value, self.per_episode
         )
 
-    def _forward(
-        self, network: StackedNetwork, inputs: Tensor, action: Tensor | None = None
-    ) -> Tensor:
-        forward = network.every_action(inputs) if action is None else network.at(inputs, action)
-        self.passes.append((network, forward))
-        return forward.output
-
-    def _backward(self, outputs: Tensor, scale: Tensor) -> Tensor:
-        """The gradient of each run's scaled outputs. Runs share nothing, so one pass serves all."""
-        leaves = [self.multiplier, *(forward.output for _, forward in self.passes)]
-        multiplier, *slopes = torch.autograd.grad(outputs, leaves, scale, allow_unused=True)
-        self.gradient.zero_()
-        if multiplier is not None:
-            self.gradient[:, -1] = multiplier
-        for (network, forward), slope in zip(self.passes, slopes, strict=True):
-            if slope is not None:
-                network.backward(forward, slope)
-        return self.gradient
+    def _gradient(self, outputs: Tensor, scale: Tensor) -> Tensor:
+        """Of each run's scaled outputs. Runs share nothing, so one pass serves all."""
+        slopes = torch.autograd.grad(outputs, self.leaves, scale, materialize_grads=True)
+        return torch.cat([slope.reshape(len(slope), -1) for slope in slopes], dim=1)
 
     def _link(self, output: Tensor) -> Tensor:
         return output.square() if self.estimator == GEN else output
 
     def angle(self, sample: _Sample) -> np.ndarray:
         """Between the critic's batch gradients of v(s, a) and of v(s', π), in radians."""
-        first = self._backward(self._evaluate(sample).value, torch.ones_like(sample.discount))
-        first = first.double()  # a copy, as the next pass overwrites the gradient
-        second = self._backward(self._evaluate(sample).next_value, sample.discount.sign()).double()
-        return torch.cosine_similarity(first, second).clamp(-1, 1).acos().cpu().numpy()
+        first = self._gradient(self._evaluate(sample).value, torch.ones_like(sample.discount))
+        second = self._gradient(self._evaluate(sample).next_value, sample.discount.sign())
+        return (
+            torch.cosine_similarity(first.double(), second.double())
+            .clamp(-1, 1)
+            .acos()
+            .cpu()
+            .numpy()
+        )
 
     @torch.no_grad()
     def pair_weights(self) -> np.ndarray:
@@ -345,7 +334,7 @@ class _Game:
             self.weight.at(
                 _rows(data.inputs, row).expand(n_runs, -1, -1),
                 _rows(data.one_hot, action).expand(n_runs, -1, -1),
-            ).output
+            )
             for row, action in zip(rows, actions, strict=True)
         ]
         return self._link(torch.cat(outputs, 1).double()).cpu().numpy()

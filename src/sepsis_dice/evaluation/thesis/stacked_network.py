@@ -1,7 +1,5 @@
 """The thesis' network, as a stack of independent copies that train in one batch."""
 
-from typing import NamedTuple
-
 import numpy as np
 import torch
 from torch import Tensor
@@ -18,63 +16,44 @@ def initial_parameters(
     return np.concatenate([first, rng.uniform(-OUTPUT_INIT, OUTPUT_INIT, hidden + 1)])
 
 
-class Pass(NamedTuple):
-    """A forward pass. `output` is a leaf for autograd, which need not see the network."""
-
-    output: Tensor
-    inputs: Tensor
-    action: Tensor | None
-    layer: Tensor
-
-
 class StackedNetwork:
     """One ReLU layer on the state and the one-hot action, then one output.
 
-    Inputs end in a column of ones, the hidden bias. `parameters` and `gradient` have one row
-    per copy, so an optimiser updates all copies with one operation. The backward pass is
-    written out: it works in the hidden layer's own memory, where autograd allocates two more.
+    Inputs end in a column of ones, the hidden bias. `parameters` has one row per copy, so an
+    optimiser updates all copies with one operation. The `leaves` are views of it, in its order.
     """
 
-    def __init__(
-        self, parameters: Tensor, gradient: Tensor, n_inputs: int, n_actions: int, hidden: int
-    ) -> None:
+    def __init__(self, parameters: Tensor, n_inputs: int, n_actions: int, hidden: int) -> None:
         shapes = (n_inputs, hidden), (n_actions, hidden), (1, hidden), (1, 1)
-
-        def views(flat: Tensor) -> list[Tensor]:
-            parts = flat.split([rows * columns for rows, columns in shapes], dim=1)
-            return [part.unflatten(1, shape) for part, shape in zip(parts, shapes, strict=True)]
-
-        self._from_state, self._from_action, self._out, self._bias = views(parameters)
-        self._gradients = views(gradient)
+        parts = parameters.split([rows * columns for rows, columns in shapes], dim=1)
+        self.leaves = [
+            part.unflatten(1, shape).detach().requires_grad_()
+            for part, shape in zip(parts, shapes, strict=True)
+        ]
+        self._from_state, self._from_action, self._out, self._bias = self.leaves
         self._scratch = parameters.new_empty(0)
 
-    def at(self, inputs: Tensor, action: Tensor) -> Pass:
+    def at(self, inputs: Tensor, action: Tensor) -> Tensor:
         """Inputs (copies, rows, inputs) and one-hot actions to outputs (copies, rows)."""
         layer = torch.bmm(action, self._from_action).baddbmm_(inputs, self._from_state).relu_()
-        return Pass(self._output(layer, layer.shape[:2]), inputs, action, layer)
+        return torch.baddbmm(self._bias, self._out, layer.mT).flatten(1)
 
-    def every_action(self, inputs: Tensor) -> Pass:
-        """Outputs (copies, rows, actions), from one product with the state for all actions.
+    def every_action(self, inputs: Tensor) -> Tensor:
+        """Outputs (copies, rows, actions), from one product with the state for all actions."""
+        layer = torch.bmm(inputs, self._from_state).unsqueeze(2) + self._from_action.unsqueeze(1)
+        outputs = torch.baddbmm(self._bias, self._out, layer.relu_().flatten(1, 2).mT)
+        return outputs.view(layer.shape[:3])
 
-        The next call overwrites this pass's layer.
+    def mean(self, inputs: Tensor, policy: Tensor) -> Tensor:
+        """The (copies, rows) mean of the outputs under a policy's (copies, rows, actions) chances.
+
+        Given which units are active, the layer is linear. Autograd is thus spared its largest
+        tensor, which has a unit for each row and action. The next call overwrites that tensor.
         """
-        shared = torch.bmm(inputs, self._from_state).unsqueeze(2)
-        layer = torch.add(shared, self._from_action.unsqueeze(1), out=self._scratch).relu_()
-        return Pass(self._output(layer.flatten(1, 2), layer.shape[:3]), inputs, None, layer)
-
-    def _output(self, layer: Tensor, shape: torch.Size) -> Tensor:
-        return torch.baddbmm(self._bias, self._out, layer.mT).view(shape).requires_grad_()
-
-    def backward(self, forward: Pass, slope: Tensor) -> None:
-        """Add to `gradient`, given a loss's slope in `forward.output`. This uses the pass up."""
-        from_state, from_action, out, bias = self._gradients
-        flat = slope.reshape(len(slope), 1, -1)
-        out += torch.bmm(flat, forward.layer.flatten(1, -2))
-        bias += flat.sum(2, keepdim=True)
-        active = forward.layer.sign_().mul_(slope.unsqueeze(-1))
-        if forward.action is None:
-            by_action, by_row = active.sum(1), active.sum(2)
-        else:
-            by_action, by_row = torch.bmm(forward.action.mT, active), active
-        from_action.addcmul_(by_action, self._out)
-        from_state.addcmul_(torch.bmm(forward.inputs.mT, by_row), self._out)
+        shared = torch.bmm(inputs, self._from_state)
+        with torch.no_grad():
+            gate = torch.add(shared.unsqueeze(2), self._from_action.unsqueeze(1), out=self._scratch)
+            gate.gt_(0).mul_(policy.unsqueeze(3))
+        by_state = torch.baddbmm(self._bias, self._out, (gate.sum(2) * shared).mT)
+        by_action = (self._from_action * self._out).flatten(1).unsqueeze(1)
+        return by_state.baddbmm_(by_action, gate.flatten(2).mT).flatten(1)
