@@ -31,7 +31,7 @@ class Ward:
     untidy: bool = False  # -999, a unit that changes, and a skewed scale
     momentum: float = 0.0  # of severity; the clinicians then go by its change
     discrete: bool = False
-    untreated_share: float = 0.0  # of stays, above a threshold on age
+    untreated_share: float = 0.0  # of stays, above a threshold on age, or of the hospitals
     cut_short: bool = False
     courses: bool = False
     tests_on_worry: bool = False
@@ -136,7 +136,8 @@ class Ward:
             other /= other.sum(axis=1, keepdims=True)
             chances = change * other + (1 - change) * np.eye(self.actions)[stay["action"]]
         if self.untreated_share:
-            chances[expit(1.7 * stay["age"]) > 1 - self.untreated_share] = np.eye(self.actions)[0]
+            rank = (stay["site"] + 0.5) / self.sites if self.sites else expit(1.7 * stay["age"])
+            chances[rank > 1 - self.untreated_share] = np.eye(self.actions)[0]
         return chances
 
     def _policy(self, stay: Arrays, seen: Arrays) -> np.ndarray:

@@ -1,6 +1,6 @@
 """The default estimator beside lmtp's sequentially doubly robust one, on stays of fixed length.
 
-    python -m benchmarks lmtp [--repeats 3] [--forests 1] [--environment FOLDER]
+    python -m benchmarks lmtp [--repeats 3] [--steps 6] [--forests 1] [--environment FOLDER]
 
 lmtp runs in an environment of its own, which micromamba creates on first use. It gets the whole
 history, and five folds as we do. Errors are in points of survival, and times are CPU seconds.
@@ -23,7 +23,6 @@ from benchmarks.scoring import ERROR, show
 from sepsis_dice import evaluate
 
 HERE = Path(__file__).parent
-STEPS = 6
 FAMILIES = ("plain", "trend", "thresholds")
 PUBLISHED = 0.305  # sim_t4 with each dose above 1 lowered by 1, from lmtp's manual
 
@@ -58,8 +57,9 @@ def published_example(environment: Path, file: Path) -> dict:
     return {"published": PUBLISHED} | {key: estimate[key] for key in ("value", "lower", "upper")}
 
 
-def compare(name: str, seed: int, learners: list[str], environment: Path, file: Path) -> list[dict]:
-    ward = replace(families(2)[name], steps=STEPS, fixed_length=True, actions=2, policy="rule")
+def compare(name: str, seed: int, options: argparse.Namespace, file: Path) -> list[dict]:
+    steps = options.steps
+    ward = replace(families(2)[name], steps=steps, fixed_length=True, actions=2, policy="rule")
     table = ward.sample(1500, 1000 * FAMILIES.index(name) + seed)
     with threadpool_limits(1):
         started = time.process_time()
@@ -68,8 +68,8 @@ def compare(name: str, seed: int, learners: list[str], environment: Path, file: 
     columns = [name for name in table.columns if name.startswith("x_")] + ["action", "pi_1"]
     wide = table.pivot("step", index="episode", values=columns)
     wide.with_columns(table.filter("terminal")["reward"]).write_csv(file)
-    for learner in learners:
-        value, seconds = map(float, run_r(environment, learner, file, STEPS).split()[-2:])
+    for learner in ["SL.glm", "SL.ranger"][: 1 + (seed < options.forests)]:
+        value, seconds = map(float, run_r(options.environment, learner, file, steps).split()[-2:])
         rows.append((f"lmtp, {learner}", value, seconds))
     shared = {"family": name, "seed": seed, "truth": sum(ward.truth())}
     return [dict(zip(("method", "value", "seconds"), row, strict=True)) | shared for row in rows]
@@ -78,6 +78,7 @@ def compare(name: str, seed: int, learners: list[str], environment: Path, file: 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--repeats", type=int, default=3, help="samples of each family")
+    parser.add_argument("--steps", type=int, default=6)
     parser.add_argument("--forests", type=int, default=1, help="how many of them forests get")
     parser.add_argument("--environment", type=Path, default=HERE.parent / ".venv-lmtp")
     options, rows = parser.parse_args(), []
@@ -87,8 +88,7 @@ def main() -> None:
             "lmtp's own example", 100 * pl.DataFrame([published_example(options.environment, file)])
         )
         for seed, name in product(range(options.repeats), FAMILIES):
-            learners = ["SL.glm", "SL.ranger"][: 1 + (seed < options.forests)]
-            rows += compare(name, seed, learners, options.environment, file)
+            rows += compare(name, seed, options, file)
     scores = pl.DataFrame(rows)
     for title, part in {
         "All samples": scores.filter(pl.col("method") != "lmtp, SL.ranger"),

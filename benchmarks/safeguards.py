@@ -14,6 +14,7 @@ from unittest.mock import patch
 import numpy as np
 import polars as pl
 
+from benchmarks.discrete_vitals import DiscreteVitals
 from benchmarks.families import Ward, families
 from benchmarks.scoring import show
 from sepsis_dice import evaluate
@@ -23,7 +24,7 @@ WARDS = families(1)
 
 
 class Safeguard(NamedTuple):
-    ward: Ward
+    ward: Ward | DiscreteVitals
     target: str
     off: Any
 
@@ -37,7 +38,15 @@ SAFEGUARDS = {
     "units": Safeguard(useless("untidy-numbers"), "nuisances.scaling._FEWEST_OF_A_UNIT", 10**9),
     "history": Safeguard(useless("trend"), "nuisances.derived.telling_history", lambda *_: ()),
     "regions": Safeguard(useless("thresholds"), "nuisances.regions._MOST_REGIONS", 0),
-    "trees": Safeguard(WARDS["never-treated"], "nuisances.boosting._LEAST_GAIN", np.inf),
+    "curves": Safeguard(
+        useless("warning-score", steps=1, fixed_length=True), "nuisances.curves._MOST_CURVES", 0
+    ),
+    "products": Safeguard(useless("interaction"), "nuisances.derived._MOST_SEARCHED", 0),
+    "trees": Safeguard(
+        replace(WARDS["never-treated"], sites=10),
+        "nuisances.boosting._LEAST_GAIN",
+        np.inf,
+    ),
     "undersmoothing": Safeguard(
         useless("weak-confounders"), "logged_fit.undersmoothed", lambda *_: 0
     ),
@@ -50,9 +59,7 @@ SAFEGUARDS = {
     ),
     "cap": Safeguard(useless("integer-codes"), "estimators.doubly_robust._LEAST_CAP", 1e9),
     "raised cap": Safeguard(
-        replace(WARDS["delayed-effect"], actions=25, policy="rule", steps=2, lag=1),
-        "estimators.doubly_robust._MOST_CUT",
-        1.0,
+        DiscreteVitals("nearly always"), "estimators.doubly_robust._MOST_CUT", 1.0
     ),
 }
 

@@ -44,6 +44,8 @@ def check(result, name):
         ("trend", "x_severity"),
         ("missing-on-purpose", "^x_(lactate|severity)$"),
         ("thresholds", "^x_(age|severity)$"),
+        ("warning-score", "^x_vital.*$"),
+        ("interaction", "^x_vital.*$"),
     ],
 )
 def test_a_recorded_confounder_is_adjusted_for_in_any_form(family, confounders):

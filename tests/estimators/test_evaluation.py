@@ -142,3 +142,21 @@ def test_normal_scores_ignore_scale_and_skew_and_drop_sentinels(seed, sentinel):
     scores = normal_scores(skewed)
     assert (np.isnan(scores) == (skewed == sentinel)).all()
     assert np.corrcoef(scores[skewed != sentinel], values[skewed != sentinel])[0, 1] > 0.99
+
+
+@pytest.mark.parametrize(("heavy", "kept"), [(1, 100 / 6 / 90), (100, 1 - 0.15 * 9990 / 9000)])
+def test_the_cap_cuts_a_rare_heavy_weight_but_not_much_of_all_weight(heavy, kept):
+    """Of 10,000 decisions, the `heavy` ones weigh 90, and each has a residual of 1."""
+    rows = pl.DataFrame({"episode": np.arange(10_000)})
+    rows = rows.with_columns(step=0, state=0, action=0, reward=0.0, terminal=True, pi_0=1.0)
+    data, ones, residual = to_transitions(rows), np.ones(10_000), 1.0 * (np.arange(10_000) < heavy)
+    record = Predictions(data, 1.0, 0 * ones, 0 * ones, residual, ones, ones)
+    weights = np.where(residual, 90, 1 - 90 * heavy / 10_000)
+    share = weighted_residuals(record, ones, weights).value * 10_000 / (90 * heavy)
+    assert kept - 1e-9 < share < 1.1 * kept
+
+
+def test_brief_repeats_the_folds_less_often():
+    rows = Rows.of(to_transitions(WARD.sample(3000, seed=0)), 1.0, with_past=True)
+    usual, brief = (make_folds(rows, names.Settings(brief=x), columns=400) for x in (False, True))
+    assert len(usual) >= 3 * len(brief) > 0
