@@ -33,7 +33,7 @@ def false_gain(readings, worry):
     [
         (lambda x: 1.4 * np.sin(2.5 * x[:, 0]), (curves, "_MOST_CURVES"), 0),
         (lambda x: x[:, 7] * x[:, 8] + 0.2 * x[:, :6].sum(axis=1), (derived, "_MOST_SEARCHED"), 0),
-        (lambda x: 2.0 * (x[:, 0] > 0.3) * (x[:, 1] > 0) - 0.5, (regions, "_MOST_REGIONS"), 0),
+        (lambda x: 3.5 * (x[:, 0] > 0.3) * (x[:, 1] > 0) - 1, (regions, "_MOST_REGIONS"), 0),
     ],
     ids=["curve", "product", "region"],
 )
