@@ -1,7 +1,7 @@
 """Every recorded feature as columns of numbers, with the penalties that suit them.
 
-This is the one step that is not repeated in each fold. It fits no prediction: it decides which
-derived columns enter, and how hard each group of columns is shrunk.
+This is the one step that is not repeated in each fold. It decides which derived columns enter,
+and how hard each group of columns is shrunk. No column's shape is fitted to an outcome.
 """
 
 from dataclasses import dataclass
