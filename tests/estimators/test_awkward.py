@@ -11,6 +11,7 @@ from benchmarks.families import families
 from sepsis_dice import evaluate
 from sepsis_dice.evaluation import comparison, crossfit
 from sepsis_dice.evaluation.checks.check import Check
+from sepsis_dice.evaluation.nuisances import behaviour, boosting
 
 CASES = Path(__file__).parents[3] / "shared" / "cases"
 WARDS = families(3)
@@ -91,6 +92,14 @@ def test_a_group_that_is_never_treated_is_unsupported():
     assert result["verdict"] == "not evaluable"
     assert result["unsupported"] == pytest.approx(0.28, abs=0.05)
     assert result["lacking"][0]["have"] == pytest.approx(1 - result["unsupported"])
+
+
+@pytest.mark.parametrize("penalty", [1.0, 10.0])
+def test_such_a_group_shows_however_hard_the_propensities_are_shrunk(monkeypatch, penalty):
+    monkeypatch.setattr(behaviour, "_PENALTIES", (penalty,))
+    monkeypatch.setattr(boosting, "_LEAST_GAIN", np.inf)
+    result = evaluate(useless("never-treated", 1500))
+    assert result["unsupported"] == pytest.approx(0.28, abs=0.05)
 
 
 def test_a_course_longer_than_any_logged_one_is_unsupported():

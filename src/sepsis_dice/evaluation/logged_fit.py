@@ -12,6 +12,7 @@ from sepsis_dice.evaluation.nuisances.behaviour import Behaviour, logistic_regre
 from sepsis_dice.evaluation.nuisances.boosting import Pilot
 from sepsis_dice.evaluation.nuisances.columns import DOSES, choose_columns
 from sepsis_dice.evaluation.nuisances.inputs import Inputs, fit_inputs
+from sepsis_dice.evaluation.nuisances.regions import as_rare_as_logged
 from sepsis_dice.evaluation.nuisances.ridge import Moments, pooled
 from sepsis_dice.evaluation.nuisances.strength import bias_if_unrecorded
 from sepsis_dice.evaluation.nuisances.values import (
@@ -58,7 +59,8 @@ class LoggedFit:
             )
         )
         held_out = cross_fit(partial(self._predict, moments), self.folds)
-        self.behaviour, self.value, self.drift = held_out.values()
+        behaviour, self.value, self.drift = held_out.values()
+        self.behaviour = as_rare_as_logged(behaviour, columns.regions, rows)
 
     @cached_property
     def follow_up(self) -> np.ndarray:

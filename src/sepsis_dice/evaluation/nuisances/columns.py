@@ -42,6 +42,8 @@ class Columns:
     """The columns that trees may split: in a wide table, those most tied to a target."""
     components: np.ndarray
     """(rows, components): the leading principal components of the levels."""
+    regions: np.ndarray
+    """(rows, regions): flags of where the dose jumps."""
     axes: np.ndarray
     """(actions, axes): the action's number, then other ways in which the choice varies."""
     targets: np.ndarray
@@ -107,7 +109,17 @@ def choose_columns(features: np.ndarray, labelled: np.ndarray, pilot: list[Fold]
     penalties = _penalties(moments, shrunk, grids)
     splittable = _splittable(pooled(moments), prominent)
     return Columns(
-        values, group, feature, prominent, splittable, components, axes, targets, penalties, moments
+        values,
+        group,
+        feature,
+        prominent,
+        splittable,
+        components,
+        regions,
+        axes,
+        targets,
+        penalties,
+        moments,
     )
 
 

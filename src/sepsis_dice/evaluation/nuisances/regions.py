@@ -6,6 +6,7 @@ trees are the candidates, as in RuleFit (Friedman and Popescu, 2008).
 """
 
 import numpy as np
+from scipy.special import pdtr
 from sklearn.linear_model import ridge_regression
 from sklearn.preprocessing import PolynomialFeatures
 
@@ -14,6 +15,7 @@ from sepsis_dice.evaluation.nuisances.boosting import leaves
 
 _SEARCHED = 5.5  # standard errors: more than a search over all thresholds finds in noise
 _MOST_REGIONS = 4
+_SHORTFALL_CHANCE = 3e-3
 
 
 def telling_regions(levels: np.ndarray, doses: np.ndarray, rows: Rows) -> np.ndarray:
@@ -40,3 +42,17 @@ def telling_regions(levels: np.ndarray, doses: np.ndarray, rows: Rows) -> np.nda
         taken = novel[:, chosen[-1]] / np.linalg.norm(novel[:, chosen[-1]])
         both -= np.outer(taken, taken @ both)
     return candidates[:, chosen].astype(np.float32)
+
+
+def as_rare_as_logged(behaviour: np.ndarray, regions: np.ndarray, rows: Rows) -> np.ndarray:
+    """A penalty leaves some chance to an action that a region all but lacks, and it would then
+    pass for covered. Where the count is beyond chance, the propensities are scaled down to it."""
+    scaled = behaviour
+    for inside in regions.T > 0:
+        expected = behaviour[inside & rows.decided].sum(axis=0)
+        logged = np.bincount(rows.action[inside & rows.decided], minlength=rows.n_actions)
+        rarer = pdtr(logged, expected) < _SHORTFALL_CHANCE
+        if rarer.any():
+            scale = np.where(inside[:, None] & rarer, (logged + 0.5) / expected.clip(min=1), 1)
+            scaled = np.minimum(scaled, behaviour * scale)
+    return behaviour if scaled is behaviour else scaled / scaled.sum(axis=1, keepdims=True)
