@@ -19,7 +19,7 @@ from sepsis_dice.evaluation.verdict import MIN_PATIENTS
 
 _MOST_REPEATS = 32
 _REPEATED_ROWS = 80_000  # Rows over all repeats: fits on many vary little with the split.
-_REPEATED_WORK = 3.2e10  # rows × columns² over all repeats, which keeps wide tables quick
+_REPEATED_WORK = 3.2e10  # rows × (columns² + actions²) over all repeats, which keeps wide tables quick
 _LARGE_ROWS = 100_000
 
 
@@ -58,7 +58,7 @@ class Fold:
 def make_folds(rows: Rows, settings: Settings, columns: int) -> list[Fold]:
     """The more columns there are to a row, the more the split matters."""
     wanted = 4 + 400 * columns / len(rows) if rows.unit.max() + 1 >= MIN_PATIENTS else 1
-    work = len(rows) * (columns**2 + 10_000 * rows.n_actions) + 10 * columns**3
+    work = len(rows) * (columns**2 + 1600 * rows.n_actions**2) + 10 * columns**3
     affordable = min(_REPEATED_ROWS / len(rows), _REPEATED_WORK / work)
     repeats = min(wanted, affordable / (4 if settings.brief else 1))
     blocks = 5 if len(rows) < _LARGE_ROWS else 3
