@@ -19,7 +19,7 @@ from sepsis_dice.evaluation.verdict import MIN_PATIENTS
 
 _MOST_REPEATS = 32
 _REPEATED_ROWS = 80_000  # Rows over all repeats: fits on many vary little with the split.
-_REPEATED_WORK = 3.2e10  # rows × (columns² + actions²) over all repeats, which keeps wide tables quick
+_REPEATED_WORK = 3.2e10  # rows × (columns² + actions²) over all repeats
 _LARGE_ROWS = 100_000
 
 
