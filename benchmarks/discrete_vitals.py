@@ -15,7 +15,7 @@ import numpy as np
 import polars as pl
 from scipy.special import expit
 
-from benchmarks.scoring import show
+from benchmarks.scoring import COVERS, ERROR, show
 from sepsis_dice import evaluate
 
 STEPS = 20
@@ -133,15 +133,14 @@ def main() -> None:
             result = evaluate(model.sample(1500, seed), seed=seed)
             known = {"policy": policy, "truth": model.truth()[1], "verdict": result["verdict"]}
             rows.append(known | result["difference"])
-    error = 100 * (pl.col("value") - pl.col("truth"))
     summary = (
         pl.DataFrame(rows)
         .group_by("policy", maintain_order=True)
         .agg(
             gain=100 * pl.mean("truth"),
-            bias=error.mean(),
-            rmse=(error**2).mean().sqrt(),
-            covers=pl.col("truth").is_between("lower", "upper").sum(),
+            bias=ERROR.mean(),
+            rmse=(ERROR**2).mean().sqrt(),
+            covers=COVERS.sum(),
             better=(pl.col("verdict") == "better").sum(),
             refused=(pl.col("verdict") == "not evaluable").sum(),
         )
